@@ -1,0 +1,1 @@
+"""What every kernel stands on: compiling, vector instructions, threads and arrays."""

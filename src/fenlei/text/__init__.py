@@ -1,0 +1,1 @@
+"""Text to terms, in any script and with no segmenter."""
