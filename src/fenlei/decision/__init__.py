@@ -1,0 +1,1 @@
+"""Scores to answers: probabilities and abstention."""

@@ -1,0 +1,1 @@
+"""Documents to one `Fit`: the method, held-out scores, and what is fitted on those."""

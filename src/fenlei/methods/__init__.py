@@ -1,0 +1,1 @@
+"""The classification methods, each behind `protocol.Method`. They know nothing of files."""

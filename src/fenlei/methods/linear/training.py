@@ -1,0 +1,122 @@
+"""A corpus to the SVM's vectors, and the solution to a table."""
+
+import numpy as np
+from scipy.sparse import vstack
+
+from fenlei.compute.arrays import Array, Floats, Ints
+from fenlei.compute.jit import kernel
+from fenlei.features.vocabulary import table_of
+from fenlei.features.weighting import concentration_weights, damped
+from fenlei.methods.corpus import Corpus
+from fenlei.methods.linear.solver import Problem, solve
+from fenlei.methods.linear.step import CONSTANT_SQUARE, OFFSET, ridges_of
+from fenlei.methods.table.rows import pack
+from fenlei.methods.table.scoring import SLOT, Table
+from fenlei.settings import Settings
+from fenlei.text.folding import PUNCTUATION, ROLE_MASK, SYLLABLE, SYMBOL
+from fenlei.text.ngrams import PAIR, SUBWORD
+
+_WEIGHT_OF_KIND = np.ones(2**3, np.float32)
+_WEIGHT_OF_KIND[[SYMBOL, SYLLABLE, PUNCTUATION]] = 0.8
+_WEIGHT_OF_KIND[SUBWORD] = 0.55
+_SMALL_LABEL_POWER = 0.3
+
+
+def train(corpus: Corpus, settings: Settings) -> tuple[Table, Ints, Floats]:
+    """The table; the handle of each document's β among its rows; and each label's factor on the cost."""
+    counts = corpus.counts
+    subwords = counts.subwords if settings.subwords else counts.subwords[:, :0]
+    keys = np.concatenate([counts.keys, counts.subword_keys[: subwords.shape[1]]])
+    kinds = (keys & ROLE_MASK).astype(np.uint8)
+    term_count, feature_count = len(counts.keys), len(keys)
+
+    matrix, by_label = counts.matrix, corpus.memberships.tocsc()
+    offsets, columns, values = _vectors(
+        matrix.indptr, matrix.indices, matrix.data, subwords.indptr, subwords.indices, feature_count
+    )
+    weights, spreads = concentration_weights(offsets, columns, feature_count + 1, by_label.indices, by_label.indptr)
+    unseen_squares = (weights[-1] * _WEIGHT_OF_KIND) ** 2
+    unseen_squares[SUBWORD] *= settings.subwords
+    weights = np.append(weights[:feature_count] * _WEIGHT_OF_KIND[kinds], np.float32(CONSTANT_SQUARE**0.5))
+    squares = weights[:-1] ** 2
+    squares[:term_count] += subwords @ squares[term_count:]
+
+    label_costs = _label_costs(np.diff(by_label.indptr))
+    ridges = ridges_of(
+        settings.cost * corpus.weights, corpus.memberships.indptr, label_costs[corpus.memberships.indices]
+    )
+    problem = Problem(offsets, columns, values, _scale(offsets, columns, values, weights, squares, term_count), ridges)
+    solved, betas = solve(problem, feature_count + 1, corpus.memberships)
+    del problem, columns, values
+
+    solved.data *= np.repeat(weights, np.diff(solved.indptr))
+    subword_rows = solved[term_count:-1]
+    feature_rows = vstack([solved[:term_count] + subwords @ subword_rows, subword_rows], format="csr")
+    # A unit keeps its slot even without weights: that it is known is a ground to answer.
+    kept = np.flatnonzero((np.diff(feature_rows.indptr) > 0) | (spreads[:-1] > np.where(kinds < PAIR, 0, 2)))
+    kept = kept[spreads[kept] > 0]
+    stacked = vstack([feature_rows[kept], betas], format="csr")
+    rows, handles = pack(stacked.indptr, stacked.indices, stacked.data, len(corpus.labels))
+
+    records = np.empty(len(kept), SLOT)
+    records["key"], records["row"], records["square"] = keys[kept], handles[: len(kept)], squares[kept]
+    intercepts = np.full(rows.width, OFFSET, np.float32)
+    intercepts[: len(corpus.labels)] += solved[-1:].toarray()[0]
+    table = Table(table_of(records), rows, unseen_squares, intercepts, np.arange(len(corpus.labels), dtype=np.int32))
+    return table, handles[len(kept) :], label_costs
+
+
+def _label_costs(sizes: Array) -> Floats:
+    """Mistakes on the documents of small labels cost more; the mean over documents is 1."""
+    costs = sizes**-_SMALL_LABEL_POWER
+    scaled: Floats = (costs / np.average(costs, weights=sizes)).astype(np.float32)
+    return scaled
+
+
+@kernel
+def _vectors(
+    offsets: Array, terms: Ints, counts: Floats, subword_offsets: Array, subwords: Ints, constant: int
+) -> tuple[Array, Ints, Floats]:
+    """CSR rows of damped counts: each document's terms, its words' subwords, and last the constant feature."""
+    first_subword = len(subword_offsets) - 1
+    most = len(terms) + len(offsets)
+    for term in terms:
+        most += subword_offsets[term + 1] - subword_offsets[term]
+    starts = np.zeros(len(offsets), np.int64)
+    columns, values = np.empty(most, np.int32), np.empty(most, np.float32)
+    places = np.full(constant - first_subword, -1, np.int64)
+    used = 0
+    for document in range(len(offsets) - 1):
+        for at in range(offsets[document], offsets[document + 1]):
+            frequency = damped(int(counts[at]))
+            columns[used], values[used] = terms[at], frequency
+            used += 1
+            for part in range(subword_offsets[terms[at]], subword_offsets[terms[at] + 1]):
+                subword = subwords[part]
+                if places[subword] < starts[document]:
+                    places[subword] = used
+                    columns[used], values[used] = first_subword + subword, 0
+                    used += 1
+                values[places[subword]] += frequency
+        columns[used], values[used] = constant, 1
+        used += 1
+        starts[document + 1] = used
+    return starts, columns[:used], values[:used]
+
+
+@kernel
+def _scale(offsets: Array, columns: Ints, values: Floats, weights: Floats, squares: Floats, term_count: int) -> Floats:
+    """Weight the vectors in place and divide them by the scorer's norm; return their true ‖x‖²."""
+    lengths = np.empty(len(offsets) - 1, np.float32)
+    for document in range(len(lengths)):
+        start, constant = offsets[document], offsets[document + 1] - 1
+        total = 0.0
+        for at in range(start, constant):
+            if columns[at] < term_count:
+                total += values[at] ** 2 * squares[columns[at]]
+        scale, length = 1 / np.sqrt(max(total, 1e-12)), CONSTANT_SQUARE
+        for at in range(start, constant):
+            values[at] *= weights[columns[at]] * scale
+            length += values[at] ** 2
+        values[constant], lengths[document] = weights[-1], length
+    return lengths

@@ -1,0 +1,32 @@
+"""A table's score for one text, term by term."""
+
+import numpy as np
+
+from fenlei.compute.arrays import Array, Floats, Keys, Longs
+from fenlei.compute.jit import kernel
+from fenlei.methods.protocol import Passage
+from fenlei.methods.table.scoring import Table, new_sums, sum_terms
+from fenlei.text.batch import Batch
+from fenlei.text.folding import fold_table
+from fenlei.text.ngrams import new_scan, scan_terms
+from fenlei.text.spans import term_spans
+
+
+def table_evidence(table: Table, text: str, column: int) -> list[Passage]:
+    batch, spans = Batch.of([text]), term_spans(text)
+    shares = _shares(table, fold_table(), batch.code_points(), batch.lengths, column)
+    return list(map(Passage, spans.starts.tolist(), spans.stops.tolist(), shares.tolist()))
+
+
+@kernel
+def _shares(table: Table, folds: Keys, codes: Array, lengths: Longs, column: int) -> Floats:
+    """Runs the scorer on each term alone, and scales that by the whole text's norm."""
+    scan = new_scan(lengths)
+    sums = new_sums(table, scan)
+    shares = np.empty(scan_terms(codes, folds, scan), np.float32)
+    scale, _ = sum_terms(table, scan, len(shares), sums)
+    for term in range(1, len(shares) + 1):
+        scan.keys[1], scan.counts[1], scan.starts[1] = scan.keys[term], scan.counts[term], scan.starts[term]
+        sum_terms(table, scan, 1, sums)
+        shares[term - 1] = scale * sums.totals[column]
+    return shares
