@@ -1,0 +1,245 @@
+"""The one front door."""
+
+import contextlib
+import itertools
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from fenlei.document import (
+    LONGEST_TEXT,
+    Document,
+    StoredDocument,
+    as_list,
+    checked_labels,
+    checked_name,
+    checked_text,
+)
+from fenlei.errors import InputError, SettingsError
+from fenlei.live import editing
+from fenlei.live.importing import Import, ImportReport
+from fenlei.live.model import LiveModel
+from fenlei.settings import Settings, checked_values
+
+if TYPE_CHECKING:
+    from fenlei.compute.arrays import Floats
+    from fenlei.decision.predictions import Prediction, Predictions
+    from fenlei.methods.protocol import Method
+
+Name = str | int
+Labels = Name | Iterable[Name]
+
+_PAGE = 256
+
+
+class Classifier:
+    """A model with a live training set. Threads may share one, and processes may open the same path.
+
+    >>> model = Classifier()
+    >>> _ = model.add_many(["股市上涨", "球队夺冠"], ["财经", "体育"])
+    >>> model.classify("今天股市大涨").label
+    '财经'
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        method: str | None = None,
+        multi_label: bool | None = None,
+        hierarchy: str | None = None,
+        create: bool = True,
+        **settings: object,
+    ) -> None:
+        """Open the model at `path`, or create it unless `create` is false. Without a path it lives in memory.
+
+        Settings are stored at creation. On reopening, one that contradicts the model is an error.
+        """
+        given = {"method": method, "multi_label": multi_label or None, "hierarchy": hierarchy, **settings}
+        wanted = checked_values({name: value for name, value in given.items() if value is not None})
+        self.path = None if path is None else Path(path).expanduser().absolute()
+        self._live = LiveModel(self.path, wanted if create else None)
+        try:
+            stored = self.settings
+            for name, value in wanted.items():
+                if value != getattr(stored, name):
+                    raise SettingsError(
+                        f"{path} has {name}={getattr(stored, name)!r}, not {value!r}. "
+                        "Leave the setting out, or change it with configure."
+                    )
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def settings(self) -> Settings:
+        with self._live.reading() as reader:
+            return reader.settings()
+
+    def configure(self, **settings: object) -> None:
+        """Change stored settings, refitting only if one of them needs it."""
+        with self._live.changing() as writer:
+            editing.configure(writer, settings)
+
+    def add(
+        self,
+        text: str,
+        label: Labels,
+        *,
+        id: Name | None = None,
+        batch: str | None = None,
+        weight: float = 1.0,
+        replace: bool = False,
+    ) -> str:
+        """Add a document and return its id. A known text with another label is relabelled."""
+        document = Document(text, label, id, weight, batch)  # type: ignore[arg-type]
+        with self._live.changing() as writer:
+            return Import(writer, replace=replace, relabel=True).run([document]).ids[0]
+
+    def add_many(
+        self,
+        texts: Iterable[str],
+        labels: Iterable[Labels],
+        *,
+        ids: Iterable[Name] | None = None,
+        batch: str | None = None,
+        weights: Iterable[float] | None = None,
+        replace: bool = False,
+    ) -> list[str]:
+        """Add documents, all or none, and return their ids. Known ones stay as they are unless `replace` is set."""
+        given = {"texts": texts, "labels": labels, "ids": ids, "weights": weights}
+        columns = {
+            name: as_list(column, name)
+            for name, column in given.items()
+            if column is not None or name in ("texts", "labels")
+        }
+        if len({len(column) for column in columns.values()}) > 1:
+            lengths = ", ".join(f"{len(column)} {name}" for name, column in columns.items())
+            raise InputError(f"The columns differ in length: {lengths}.")
+        documents = map(
+            Document,
+            columns["texts"],
+            columns["labels"],
+            columns.get("ids", itertools.repeat(None)),
+            columns.get("weights", itertools.repeat(1.0)),
+            itertools.repeat(batch),
+            map("Index {}".format, itertools.count()),
+        )
+        report = self.add_documents(documents, replace=replace)
+        for warning in report.warnings():
+            logging.getLogger("fenlei").warning(warning)
+        return report.ids
+
+    def add_documents(self, documents: Iterable[Document], *, replace: bool = False) -> ImportReport:
+        """`add_many` for a stream of documents, with a report of what became of them."""
+        with self._live.changing() as writer:
+            return Import(writer, replace=replace).run(documents)
+
+    def correct(self, text: str, label: Labels) -> str:
+        """Store a person's correction of any text, with a weight that makes it stick. Returns its id."""
+        with self._live.changing() as writer:
+            return editing.correct(writer, checked_text(text), checked_labels(label))
+
+    def relabel(self, id: Name, label: Labels) -> None:
+        """Store a person's correction of a stored document, with a weight that makes it stick."""
+        with self._live.changing() as writer:
+            editing.relabel(writer, [editing.document_with_id(writer, checked_name(id, "id"))], checked_labels(label))
+
+    def remove(self, *ids: Name) -> int:
+        """Remove documents, all or none. Returns how many."""
+        with self._live.changing() as writer:
+            return editing.remove(writer, [checked_name(id, "id") for id in ids])
+
+    def remove_batch(self, name: str) -> int:
+        """Remove the documents that this batch inserted. Returns how many."""
+        with self._live.changing() as writer:
+            return editing.remove_batch(writer, checked_name(name, "batch name"))
+
+    def remove_label(self, name: Name) -> int:
+        """Strip a label, and remove the documents left with none. Returns how many had it."""
+        with self._live.changing() as writer:
+            return editing.remove_label(writer, checked_name(name, "label"))
+
+    def classify(self, text: str) -> "Prediction":
+        return self._live.follower.predict((checked_text(text),), 1)[0]
+
+    def classify_many(self, texts: Iterable[str], *, threads: int | None = None) -> "Predictions":
+        """One answer for each text, in order. By default it uses every core."""
+        if threads is not None and (type(threads) is not int or threads < 1):
+            raise InputError(f"threads must be a whole number from 1 up, not {threads!r}.")
+        return self._live.follower.predict(_checked_texts(as_list(texts, "texts")), threads)
+
+    def raw_scores(self, texts: Iterable[str]) -> "Floats":
+        """The method's own scores, texts by labels, the labels in sorted order."""
+        return self.classify_many(texts).scores
+
+    @contextlib.contextmanager
+    def _inspecting(self) -> Iterator[tuple["Method | None", Callable[[Sequence[int]], list[StoredDocument]]]]:
+        """For reports on one method's insides: the method, which no update touches during the block, and `fetch`."""
+        with self._live.follower.fit() as fit, self._live.reading() as reader:
+            yield fit.method, reader.fetch
+
+    def get(self, id: Name) -> Document:
+        with self._live.reading() as reader:
+            return _public(editing.document_with_id(reader, checked_name(id, "id")))
+
+    def documents(self, *, label: str | None = None, batch: str | None = None) -> Iterator[Document]:
+        """The documents, the least recently changed first. The model may be changed along the way."""
+        with self._live.reading() as reader:
+            after, stop = 0, reader.head().next_key
+        while after < stop:
+            with self._live.reading() as reader:
+                page = reader.page(after=after, count=_PAGE, label=label, batch=batch)
+            yield from (_public(document) for document in page if document.key < stop)
+            after = page[-1].key if page else stop
+
+    @property
+    def label_counts(self) -> dict[str, int]:
+        """The number of documents under each label, the labels in sorted order."""
+        with self._live.reading() as reader:
+            return reader.label_counts()
+
+    @property
+    def batch_counts(self) -> dict[str, int]:
+        with self._live.reading() as reader:
+            return reader.batch_counts()
+
+    def rebuild(self) -> None:
+        """Fit today's documents afresh, and erase every trace of removed texts."""
+        self._live.rebuild()
+
+    def close(self) -> None:
+        self._live.close()
+
+    def __len__(self) -> int:
+        with self._live.reading() as reader:
+            return reader.head().size
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Classifier({'' if self.path is None else repr(str(self.path))})"
+
+
+def _checked_texts(texts: Sequence[Any]) -> Sequence[str]:
+    """A missing value, as a data frame gives for an empty cell, is an empty text."""
+    if set(map(type, texts)) <= {str} and max(map(len, texts), default=0) <= LONGEST_TEXT:
+        return texts
+    checked: list[str] = []
+    try:
+        for text in texts:
+            missing = not isinstance(text, str) and str(text) in ("None", "nan", "<NA>")
+            checked.append("" if missing else checked_text(text))
+    except InputError as error:
+        raise InputError(f"Index {len(checked)}: {error}") from None
+    return checked
+
+
+def _public(document: StoredDocument) -> Document:
+    return Document(document.text, document.labels, document.id, document.weight, document.batch)

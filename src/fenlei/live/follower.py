@@ -1,0 +1,142 @@
+"""The fit that answers in this process, kept at the head of the log.
+
+Locks are taken in this order: the store's right to fit, the state's mutex, the database.
+"""
+
+import contextlib
+import threading
+import time
+from collections.abc import Iterator, Sequence
+
+from fenlei.decision.predictions import Predictions
+from fenlei.fitting.fit import Fit
+from fenlei.live.state import State, saved_stamp
+from fenlei.store.folder import Store
+from fenlei.store.records import LogEntry, Reader
+from fenlei.text.batch import Batch
+
+# Replaying one change takes about as long as reading this much of a snapshot.
+_BYTES_A_CHANGE = 2_000_000
+_SHORTEST_TAIL = 32
+
+
+class Follower:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._state: State | None = None
+        self._mutex = threading.Lock()
+        self._users: list[None] = []  # One for each running call; a list's append and pop are atomic.
+        self._checkpoint_due = 0
+
+    def predict(self, texts: Sequence[str], threads: int | None) -> Predictions:
+        state = self._acquire()
+        try:
+            return state.fit.predict(Batch.of(texts), threads)
+        finally:
+            self._users.pop()
+
+    @contextlib.contextmanager
+    def fit(self) -> Iterator[Fit]:
+        """The current fit, which no update touches during the block. The block must not call the model."""
+        state = self._acquire()
+        try:
+            yield state.fit
+        finally:
+            self._users.pop()
+
+    def refit(self, since: int, *, wait: bool = True) -> None:
+        """Make every process answer from a fit made at this log position or later."""
+        with self._store.fitting(wait=wait) as permitted:
+            if not permitted:
+                return
+            saved = saved_stamp(self._store.snapshot_path, since)
+            with self._store.reading() as reader:
+                done = saved is not None and saved.entry in reader.entries_from(saved.entry.position)[:1]
+            fitted_at = saved.fitted_at if saved is not None and done else self._fit_afresh()
+            with self._store.writing() as writer:
+                writer.forget_before(fitted_at)
+
+    def checkpoint(self, changes: int, floor: int) -> None:
+        """Bring the snapshot up to date if it is so far behind that opening would be slow."""
+        path = self._store.snapshot_path
+        if path is None or changes < self._checkpoint_due:
+            return
+        saved = saved_stamp(path, floor)
+        self._checkpoint_due = 0 if saved is None else saved.entry.changes + self._longest_tail()
+        if changes >= self._checkpoint_due:
+            with self._store.fitting(wait=False) as permitted:
+                state = self._try_acquire() if permitted else None
+                if state is not None:
+                    try:
+                        state.save(path)
+                    finally:
+                        self._users.pop()
+
+    def _acquire(self) -> State:
+        state = self._try_acquire()
+        while state is None:
+            with self._store.fitting():
+                state = self._try_acquire()
+                if state is None:
+                    self._fit_afresh()
+        return state
+
+    def _try_acquire(self) -> State | None:
+        """The state at the head of the log, counted as in use; or None if it takes a fit to get there."""
+        with self._mutex:
+            state = self._state
+            if state is None or state.entry.token != self._store.beacon[0]:
+                state = self._catch_up()
+                if state is None:
+                    return None
+            self._users.append(None)
+            return state
+
+    def _catch_up(self) -> State | None:
+        with self._store.reading() as reader:
+            head = reader.head()
+            if self._state is not None and self._state.entry == head:
+                return self._state
+        while self._users:
+            time.sleep(0.0001)
+        # An update that is interrupted leaves the state half changed, so it is put back only at the end.
+        state, self._state = self._state, None
+        with self._store.reading() as reader:
+            if state is None or self._snapshot_is_nearer(state, reader.head()) or not state.follow(reader):
+                state = self._from_snapshot(reader)
+        self._state = state
+        return state
+
+    def _snapshot_is_nearer(self, state: State, head: LogEntry) -> bool:
+        if head.changes - state.entry.changes <= _SHORTEST_TAIL:
+            return False
+        saved = saved_stamp(self._store.snapshot_path, head.floor)
+        return saved is not None and saved.entry.changes - state.entry.changes > self._longest_tail()
+
+    def _from_snapshot(self, reader: Reader) -> State | None:
+        path = self._store.snapshot_path
+        if path is None or saved_stamp(path, reader.head().floor) is None:
+            return None
+        state = State.load(path, reader.settings())
+        return state if state is not None and state.follow(reader) else None
+
+    def _longest_tail(self) -> int:
+        path = self._store.snapshot_path
+        with contextlib.suppress(OSError):
+            if path is not None:
+                return max(_SHORTEST_TAIL, path.stat().st_size // _BYTES_A_CHANGE)
+        return _SHORTEST_TAIL
+
+    def _fit_afresh(self) -> int:
+        """Return the position fitted. The caller has the right to fit; other threads go on answering meanwhile."""
+        from fenlei.fitting.build import build  # SciPy is slow to import, and answering does without.
+
+        with self._store.reading() as reader:
+            head, settings, documents = reader.head(), reader.settings(), list(reader.all_documents())
+        state = State(build(documents, settings), head.position, head)
+        path = self._store.snapshot_path
+        if path is not None and self._store.writable:
+            state.save(path)
+        with self._mutex:
+            self._state = state
+        return head.position

@@ -1,0 +1,121 @@
+"""The rules by which documents enter a model, so that nothing is overwritten by accident."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from fenlei.document import Document, StoredDocument, at_origin, checked_document, digest_of, encode_text
+from fenlei.errors import ConflictError, InputError
+from fenlei.store.records import Writer
+
+
+@dataclass
+class ImportReport:
+    """What became of the documents of one import."""
+
+    ids: list[str] = field(default_factory=list, repr=False)
+    added: int = 0
+    repeated: int = 0  # Already there with the same labels.
+    replaced: int = 0
+    differing: int = 0  # Already there with other labels, and left so.
+    conflicting: int = 0  # Added, though the import had given the same text other labels before.
+
+    def warnings(self) -> list[str]:
+        notes = {
+            "Known documents with other labels, left as they are (replace overwrites them)": self.differing,
+            "Texts that came again under other labels and were kept each time": self.conflicting,
+        }
+        return [f"{note}: {count:,}." for note, count in notes.items() if count]
+
+
+class Import:
+    """One import. `replace` overwrites whatever differs; `relabel` only the labels of a known text."""
+
+    def __init__(self, writer: Writer, *, replace: bool = False, relabel: bool = False) -> None:
+        self._writer, self._replace, self._relabel = writer, replace, replace or relabel
+        self._report = ImportReport()
+        self._time = time.time()
+        self._met: dict[str, tuple[bytes, tuple[str, ...], str]] = {}
+        self._first_labels: dict[bytes, tuple[str, ...]] = {}
+
+    def run(self, documents: Iterable[Document]) -> ImportReport:
+        for document in map(checked_document, documents):
+            require_one_label(document.labels, document.origin)
+            self._report.ids.append(self._take(document))
+        return self._report
+
+    def _take(self, document: Document) -> str:
+        encoded = encode_text(document.text)
+        digest = digest_of(encoded)
+        id = base = document.id or digest.hex()[:16]
+        copy = 1
+        while id in self._met:
+            met_digest, met_labels, stored_id = self._met[id]
+            if met_digest != digest:
+                message = f"The id {id!r} comes twice with different texts. Give each document its own id, or none."
+                raise ConflictError(at_origin(document.origin, message))
+            if met_labels == document.labels:
+                self._report.repeated += 1
+                return stored_id
+            copy += 1
+            id = f"{base}~{copy}"
+
+        known = self._known(document, id, digest, is_copy=copy > 1)
+        if known and known[0].digest == digest:
+            stored_id = self._reconcile(document, known)
+        else:
+            stored_id = id
+            self._insert(document, id, digest, encoded, displaced=known)
+        self._met[id] = (digest, document.labels, stored_id)
+        return stored_id
+
+    def _known(self, document: Document, id: str, digest: bytes, *, is_copy: bool) -> list[StoredDocument]:
+        """The stored documents that this one stands for: the one with its id or, without an id, those with its text."""
+        if not self._writer.previous.size:
+            return []
+        if document.id is None:
+            copies = self._writer.with_digest(digest)
+            alike = [copy for copy in copies if copy.labels == document.labels]
+            if self._relabel and is_copy:
+                copies = alike
+            if copies:
+                return copies if self._relabel else alike or copies
+        stored = self._writer.with_id(id)
+        return [] if stored is None else [stored]
+
+    def _reconcile(self, document: Document, known: list[StoredDocument]) -> str:
+        differing = [
+            stored
+            for stored in known
+            if stored.labels != document.labels or (self._replace and stored.weight != document.weight)
+        ]
+        if not differing:
+            self._report.repeated += 1
+        elif not self._relabel:
+            self._report.differing += 1
+        else:
+            self._report.replaced += 1
+            for stored in differing:
+                self._writer.revise(stored, document.labels, document.weight)
+        return known[0].id
+
+    def _insert(
+        self, document: Document, id: str, digest: bytes, encoded: bytes, displaced: list[StoredDocument]
+    ) -> None:
+        if not displaced:
+            self._report.added += 1
+        elif self._replace:
+            self._report.replaced += 1
+            self._writer.remove(displaced[0])
+        else:
+            message = (
+                f"The id {id!r} already belongs to another text. Use another id or none, or overwrite it with replace."
+            )
+            raise ConflictError(at_origin(document.origin, message))
+        self._report.conflicting += self._first_labels.setdefault(digest, document.labels) != document.labels
+        self._writer.insert(id, digest, document.labels, document.weight, document.batch, self._time, encoded)
+
+
+def require_one_label(labels: tuple[str, ...], origin: str | None = None) -> None:
+    if len(labels) != 1:
+        raise InputError(at_origin(origin, f"A document needs exactly one label, and this has {len(labels)}."))

@@ -1,0 +1,59 @@
+"""A store with its follower: where changes are committed, and refits and checkpoints set off."""
+
+import contextlib
+import functools
+import logging
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fenlei.errors import StoreError
+from fenlei.store.folder import Store
+from fenlei.store.records import Writer
+
+if TYPE_CHECKING:
+    from fenlei.live.follower import Follower
+
+
+class LiveModel:
+    def __init__(self, folder: Path | None, new_settings: Mapping[str, object] | None) -> None:
+        self._store = Store(folder, new_settings)
+        self.reading = self._store.reading
+
+    @functools.cached_property
+    def follower(self) -> "Follower":
+        from fenlei.live.follower import Follower  # It loads Numba, which listing and counting do without.
+
+        return Follower(self._store)
+
+    @contextlib.contextmanager
+    def changing(self) -> Iterator[Writer]:
+        """One durable change. The fit follows it when it is next used, unless a refit or a checkpoint is due."""
+        with self._store.writing() as writer:
+            yield writer
+            share, before = writer.settings().refit_share, writer.previous
+            # Past this much, one change is quicker to refit than to replay. And an empty fit cannot be updated.
+            if writer.changes > min(share, 1) * before.size or 0 < writer.removed == before.size:
+                writer.require_fit()
+            fitted = writer.entry(before.floor)
+        changes = before.changes + writer.changes
+        try:
+            if writer.floor != before.floor:
+                self.follower.refit(writer.floor)
+            elif changes - fitted.changes > share * fitted.size:
+                self.follower.refit(writer.floor + 1, wait=False)
+            elif writer.changes:
+                self.follower.checkpoint(changes, writer.floor)
+        except StoreError as error:
+            # The change itself is committed, and an error would tell the caller that it is not.
+            logging.getLogger("fenlei").warning("The change is stored, but refitting failed. %s", error)
+
+    def rebuild(self) -> None:
+        with self._store.writing() as writer:
+            writer.logged = True  # A position of its own, which every earlier fit is before.
+        self.follower.refit(writer.position)
+        self._store.erase_deleted()
+
+    def close(self) -> None:
+        self._store.close()
+        self.__dict__.pop("follower", None)

@@ -1,0 +1,210 @@
+"""The queries on settings, documents and the log. Each object lasts for one transaction."""
+
+import functools
+import json
+import secrets
+import sqlite3
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from fenlei.document import StoredDocument, digest_of, encode_text
+from fenlei.settings import Settings
+
+_SELECT = "SELECT key, id, digest, labels, weight, batch, time, text FROM documents WHERE "
+_PRESENT = _SELECT + "removed_at IS NULL "
+
+
+class LogEntry(NamedTuple):
+    """A row of the log; `schema` explains the fields."""
+
+    position: int
+    token: int
+    size: int
+    changes: int
+    floor: int
+    first_key: int
+    next_key: int
+
+
+class Reader:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._run = connection.execute
+
+    def settings(self) -> Settings:
+        return _parse_settings(self._one("SELECT json FROM settings")[0])
+
+    def head(self) -> LogEntry:
+        return LogEntry(*self._one("SELECT * FROM log ORDER BY position DESC LIMIT 1"))
+
+    def entries_from(self, position: int) -> list[LogEntry]:
+        return [
+            LogEntry(*row) for row in self._run("SELECT * FROM log WHERE position >= ? ORDER BY position", [position])
+        ]
+
+    def entry(self, position: int) -> LogEntry:
+        return LogEntry(*self._one("SELECT * FROM log WHERE position = ?", position))
+
+    def added_by(self, entry: LogEntry) -> list[StoredDocument]:
+        return self._select(_SELECT + "key >= ? AND key < ? ORDER BY key", entry.first_key, entry.next_key)
+
+    def removed_by(self, entry: LogEntry) -> list[StoredDocument]:
+        return self._select(_SELECT + "removed_at = ? ORDER BY key", entry.position)
+
+    def fetch(self, keys: Sequence[int]) -> list[StoredDocument]:
+        """Versions by key, removed ones too, in the order asked."""
+        found = self._select(_SELECT + "key IN (SELECT value FROM json_each(?))", json.dumps(keys))
+        by_key = {document.key: document for document in found}
+        if len(by_key) < len(set(keys)):
+            raise sqlite3.DatabaseError("a document is missing")
+        return [by_key[key] for key in keys]
+
+    def with_id(self, id: str) -> StoredDocument | None:
+        return next(iter(self._select(_PRESENT + "AND id = ?", id)), None)
+
+    def with_digest(self, digest: bytes) -> list[StoredDocument]:
+        return self._select(_PRESENT + "AND digest = ? ORDER BY key", digest)
+
+    def page(
+        self, *, after: int = 0, count: int = -1, label: str | None = None, batch: str | None = None
+    ) -> list[StoredDocument]:
+        """Documents by rising key, of one label or batch if those are given."""
+        # The test on the text of `labels` is quick and lets too much through; the second is exact.
+        return self._select(
+            _PRESENT + "AND key > ?1 AND (?2 IS NULL OR batch = ?2) AND (?3 IS NULL OR instr(labels, ?3) "
+            "AND (SELECT value FROM json_each('[' || ?3 || ']')) IN (SELECT value FROM json_each(labels))) "
+            "ORDER BY key LIMIT ?4",
+            after,
+            batch,
+            None if label is None else _dump(label),
+            count,
+        )
+
+    def all_documents(self) -> Iterator[StoredDocument]:
+        """Every document, its text checked against its digest."""
+        for row in self._run(_PRESENT):
+            if not isinstance(row[-1], bytes) or digest_of(row[-1]) != row[2]:
+                raise sqlite3.DatabaseError(f"the text of document {row[1]!r} is not what was stored")
+            yield _document(row)
+
+    def label_counts(self) -> dict[str, int]:
+        counts = Counter[str]()
+        for labels, count in self._run("SELECT labels, count(*) FROM documents WHERE removed_at IS NULL GROUP BY 1"):
+            counts.update(dict.fromkeys(_parse_labels(labels), count))
+        return dict(sorted(counts.items()))
+
+    def batch_counts(self) -> dict[str, int]:
+        return dict(
+            self._run("SELECT batch, count(*) FROM documents WHERE removed_at IS NULL AND batch NOT NULL GROUP BY 1")
+        )
+
+    def _select(self, query: str, *values: object) -> list[StoredDocument]:
+        return [_document(row) for row in self._run(query, values)]
+
+    def _one(self, query: str, *values: object) -> Any:
+        row = self._run(query, values).fetchone()
+        if row is None:
+            raise sqlite3.DatabaseError("its log or its settings are missing")
+        return row
+
+
+class Writer(Reader):
+    def __init__(self, connection: sqlite3.Connection, previous: LogEntry | None = None) -> None:
+        super().__init__(connection)
+        self.previous = previous or self.head()
+        self.position = self.previous.position + 1
+        self.first_key = self.next_key = self.previous.next_key
+        self.added = self.removed = 0
+        self.floor = self.previous.floor
+        self.logged = False  # Whether it gets a log entry even if no document changes.
+
+    def insert(
+        self,
+        id: str,
+        digest: bytes,
+        labels: tuple[str, ...],
+        weight: float,
+        batch: str | None,
+        time: float,
+        text: bytes,
+    ) -> None:
+        row = (self.next_key, id, digest, _dump(labels), weight, batch, time, text)
+        self._run("INSERT INTO documents VALUES (?, NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+        self.next_key += 1
+        self.added += 1
+
+    def remove(self, document: StoredDocument) -> None:
+        if document.key >= self.first_key:  # No other process has seen it.
+            self.added -= self._run("DELETE FROM documents WHERE key = ?", [document.key]).rowcount
+        else:
+            self._run("UPDATE documents SET removed_at = ? WHERE key = ?", [self.position, document.key])
+            self.removed += 1
+
+    def revise(self, document: StoredDocument, labels: tuple[str, ...], weight: float) -> None:
+        """Give a document other labels or another weight."""
+        if (labels, weight) != (document.labels, document.weight):
+            self.remove(document)
+            self.insert(
+                document.id, document.digest, labels, weight, document.batch, document.time, encode_text(document.text)
+            )
+
+    def set_settings(self, settings: Settings) -> None:
+        self._run("REPLACE INTO settings (rowid, json) VALUES (1, ?)", [json.dumps(settings.in_use())])
+        self.logged = True
+
+    def require_fit(self) -> None:
+        """Make every fit so far obsolete."""
+        self.floor = self.position
+
+    def forget_before(self, position: int) -> None:
+        """Make fits before this position obsolete, and delete what only those could replay."""
+        if position >= self.floor:
+            self.floor = position
+            self._run("DELETE FROM documents WHERE removed_at <= ?", [position])
+            self._run("DELETE FROM log WHERE position < ?", [position])
+
+    @property
+    def changes(self) -> int:
+        return max(self.added, self.removed)
+
+    def append_to_log(self) -> LogEntry | None:
+        """The entry for this transaction, or None if it changed nothing that matters to a fit."""
+        before = self.previous
+        if not (self.changes or self.logged or self.floor != before.floor):
+            return None
+        size, changes = before.size + self.added - self.removed, before.changes + self.changes
+        entry = LogEntry(self.position, secrets.randbits(63), size, changes, self.floor, self.first_key, self.next_key)
+        self._run("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
+        return entry
+
+
+def _document(row: Any) -> StoredDocument:
+    key, id, digest, labels, weight, batch, time, text = row
+    try:
+        return StoredDocument(
+            key, id, digest, _parse_labels(labels), weight, batch, time, text.decode("utf-8", "surrogatepass")
+        )
+    except (ValueError, AttributeError):
+        raise sqlite3.DatabaseError(f"the text of document {id!r} is not UTF-8") from None
+
+
+@functools.lru_cache(4096)
+def _dump(labels: str | tuple[str, ...]) -> str:
+    return json.dumps(labels, ensure_ascii=False)
+
+
+@functools.lru_cache(4096)
+def _parse_labels(stored: str) -> tuple[str, ...]:
+    return tuple(_parse(stored, list))
+
+
+@functools.lru_cache(16)
+def _parse_settings(stored: str) -> Settings:
+    return Settings().changed(_parse(stored, dict))
+
+
+def _parse(stored: str, kind: type) -> Any:
+    try:
+        return kind(json.loads(stored))
+    except (ValueError, TypeError):
+        raise sqlite3.DatabaseError(f"cannot read {stored!r}") from None
