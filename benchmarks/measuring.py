@@ -1,0 +1,36 @@
+"""Timing, scoring and printing."""
+
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def race(*sides: Callable[[], object], turns: int = 3, seconds: float = 2) -> list[float]:
+    """Each side's median time, after a warm-up. They take turns, at least so many and for about so long."""
+    warm_up = sum(timed(side)[0] for side in sides)
+    rounds = [[timed(side)[0] for side in sides] for _ in range(max(turns, min(int(seconds / warm_up), 101)))]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
+def accuracy(predicted: Sequence[str | None], actual: Sequence[str]) -> float:
+    """In percent."""
+    return 100 * statistics.fmean(one == other for one, other in zip(predicted, actual, strict=True))
+
+
+def print_header(*names: str) -> None:
+    print()
+    print_row(*names)
+    print("|---" * len(names) + "|")
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in cells), "|", flush=True)

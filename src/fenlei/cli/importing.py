@@ -1,0 +1,70 @@
+"""`train` and `add`."""
+
+import shutil
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fenlei.cli.inputs import Sources, read_sources
+from fenlei.cli.options import Assignments, Model, open_model, parse_assignments
+from fenlei.cli.output import counted, note
+from fenlei.document import Document
+from fenlei.errors import ConflictError, InputError
+from fenlei.settings import METHODS, Settings
+
+if TYPE_CHECKING:
+    from fenlei.classifier import Classifier
+
+Label = Annotated[str | None, typer.Option(help="Give every document this label.")]
+Batch = Annotated[str | None, typer.Option(help="Name this import, so that `remove --batch` can withdraw it.")]
+
+
+def train(
+    model: Model,
+    sources: Sources,
+    method: Annotated[str | None, typer.Option(help=f"One of: {', '.join(METHODS)}.")] = None,
+    assignments: Assignments = None,
+    label: Label = None,
+    batch: Batch = None,
+) -> None:
+    """Create a model from labelled documents."""
+    from fenlei.classifier import Classifier
+
+    settings: dict[str, Any] = parse_assignments(assignments) | ({"method": method} if method else {})
+    Settings().changed(settings)
+    try:
+        model.mkdir(parents=True)
+    except FileExistsError:
+        raise ConflictError(f"{model} already exists. Extend it with `fenlei add`, or choose another path.") from None
+    try:
+        with Classifier(model, **settings) as classifier:
+            _import(classifier, read_sources(sources, label=label), batch, replace=False)
+            if not len(classifier):
+                raise InputError("The sources hold no document to train on. Check the paths.")
+    except BaseException:
+        shutil.rmtree(model)
+        raise
+
+
+def add(
+    model: Model,
+    sources: Sources,
+    label: Label = None,
+    batch: Batch = None,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite known documents that differ.")] = False,
+) -> None:
+    """Add labelled documents to a model. Known ones stay as they are."""
+    with open_model(model) as classifier:
+        _import(classifier, read_sources(sources, label=label), batch, replace=replace)
+
+
+def _import(classifier: "Classifier", documents: Iterable[Document], batch: str | None, *, replace: bool) -> None:
+    if batch is not None:
+        documents = (document._replace(batch=batch) for document in documents)
+    report = classifier.add_documents(documents, replace=replace)
+    outcomes = {"repeated": report.repeated, "replaced": report.replaced}
+    others = "".join(f", {count:,} {outcome}" for outcome, count in outcomes.items() if count)
+    note(f"{counted(report.added, 'document')} added{others}. The model has {counted(len(classifier), 'document')}.")
+    for warning in report.warnings():
+        note(warning)

@@ -1,0 +1,85 @@
+"""The list of commands, and how a run starts and ends."""
+
+import gc
+import io
+import logging
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+import fenlei
+from fenlei.cli import classify, demo, editing, evaluate, importing, inspecting
+from fenlei.cli.output import note, printable
+from fenlei.errors import FenleiError
+
+USER_ERROR = 2
+
+app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False, no_args_is_help=True)
+for command in (
+    importing.train,
+    importing.add,
+    editing.remove,
+    editing.relabel,
+    classify.classify,
+    evaluate.evaluate,
+    inspecting.info,
+    inspecting.list_,
+    editing.configure,
+    editing.rebuild,
+    demo.demo,
+):
+    app.command(command.__name__.rstrip("_"))(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"fenlei {fenlei.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _fenlei(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Sort texts into categories, in any language, with a training set that can change at any time."""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(printable(record.getMessage()))
+
+
+def run(arguments: list[str]) -> int:
+    """Run one command line; return its exit status."""
+    log, notes = logging.getLogger("fenlei"), _Notes()
+    log.setLevel(logging.INFO)
+    log.addHandler(notes)
+    try:
+        app(arguments, prog_name="fenlei")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    except FenleiError as error:
+        note(f"fenlei: {printable(str(error))}")
+        return USER_ERROR
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        note(f"fenlei: {printable(place)}{error.strerror or error}.")
+        return USER_ERROR
+    finally:
+        log.removeHandler(notes)
+    return 0
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # Nothing here uses BLAS, whose idle threads would spin on the cores that the kernels need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Loading Numba makes many objects and no garbage; collecting would take a fifth of a short run.
+    gc.set_threshold(100_000)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(status)

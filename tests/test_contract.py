@@ -1,0 +1,122 @@
+"""What every method must do."""
+
+import random
+
+import numpy as np
+import pytest
+
+from fenlei import Classifier
+from fenlei.settings import METHODS
+from tests.samples import accuracy, topic_corpus
+
+EXACT = {"suffix", "knn", "centroid", "bayes", "flp"}
+NEVER_REFIT = {"refit_share": 100}
+
+
+@pytest.fixture(params=METHODS)
+def method(request):
+    return request.param
+
+
+def trained(method, path=None, size=200, **settings):
+    model = Classifier(path, method=method, **settings)
+    model.add_many(*topic_corpus(size), ids=range(size))
+    return model
+
+
+@pytest.mark.parametrize("han", [False, True])
+def test_it_learns_separable_topics(method, han):
+    model = Classifier(method=method)
+    model.add_many(*topic_corpus(200, han=han))
+    assert accuracy(model, *topic_corpus(200, seed=1, han=han)) >= 0.9
+
+
+def test_scores_are_by_sorted_label_and_alike_for_one_text_and_many(method):
+    model, (texts, _) = trained(method), topic_corpus(20, seed=1)
+    scores = model.raw_scores(texts)
+    assert scores.shape == (20, 4)
+    assert [sorted(model.label_counts)[column] for column in scores.argmax(1)] == model.classify_many(texts).best
+    np.testing.assert_allclose(scores, np.vstack([model.raw_scores([text]) for text in texts]), atol=1e-6)
+
+
+def test_order_of_input_and_threads_change_nothing(method):
+    rows = list(zip(*topic_corpus(200, signal=0.2), strict=True))
+    probes, _ = topic_corpus(2000, seed=1, signal=0.2)
+    results = []
+    for threads, order in enumerate(
+        [sorted(rows, key=lambda row: row[1]), rows[::-1], random.Random(0).sample(rows, 200)], 1
+    ):
+        model = Classifier(method=method)
+        model.add_many(*zip(*order, strict=True))
+        results.append(model.classify_many(probes, threads=threads).probabilities)
+    np.testing.assert_array_equal(results[0], results[1])
+    np.testing.assert_array_equal(results[0], results[2])
+
+
+def test_a_new_word_under_a_new_label_counts_at_once_and_goes_with_its_document(method):
+    model = trained(method)
+    id = model.add("元宇宙", "新闻")
+    assert model.classify("元宇宙").label == "新闻"
+    model.remove(id)
+    assert "新闻" not in model.classify("元宇宙").probabilities
+
+
+def test_another_opening_reaches_the_same_state(method, tmp_path):
+    probes, _ = topic_corpus(30, seed=1)
+    with trained(method, tmp_path / "m", **NEVER_REFIT) as model:
+        for number, (text, label) in enumerate(zip(*topic_corpus(45, labels=6, seed=2), strict=True)):
+            model.add(text, label)
+            model.remove(number)
+            model.classify(text)
+        with Classifier(tmp_path / "m") as other:
+            np.testing.assert_allclose(other.raw_scores(probes), model.raw_scores(probes), atol=1e-6)
+
+
+def test_any_history_stays_with_a_fresh_build(method):
+    model, chance = trained(method, **NEVER_REFIT), random.Random(0)
+    for number, (text, label) in enumerate(zip(*topic_corpus(60, labels=5, seed=2), strict=True)):
+        model.add(text, label, weight=chance.choice([1, 1, 2]))
+        model.remove(number)
+    model.relabel(100, "topic0")
+    model.remove_label("topic3")
+    fresh = Classifier(method=method)
+    fresh.add_documents(list(model.documents()))
+    probes = topic_corpus(200, labels=3, seed=1)
+    if method in EXACT:
+        np.testing.assert_allclose(model.raw_scores(probes[0]), fresh.raw_scores(probes[0]), rtol=1e-5, atol=1e-5)
+    else:
+        assert accuracy(model, *probes) >= accuracy(fresh, *probes) - 0.03
+    model.rebuild()
+    np.testing.assert_array_equal(model.raw_scores(probes[0]), fresh.raw_scores(probes[0]))
+
+
+@pytest.mark.parametrize(
+    ("texts", "labels"),
+    [
+        (["股票", "足球"], ["a", "b"]),
+        (["股票", "基金"], ["a", "a"]),
+        (["股票", "股票"], ["a", "b"]),
+        (["", " "], ["a", "b"]),
+        (["股票", "基金", "债券", "啊" * 1_000_000], ["a", "a", "a", "b"]),
+    ],
+    ids=["two documents", "one class", "one text twice", "no terms", "a million times"],
+)
+def test_degenerate_corpora_give_finite_scores(method, texts, labels):
+    model = Classifier(method=method)
+    model.add_many(texts, labels)
+    predictions = model.classify_many([*texts, "", "\0\ud800", "a" * 100_000])
+    assert np.isfinite(predictions.scores).all()
+    np.testing.assert_allclose(predictions.probabilities.sum(axis=1), 1)
+
+
+def test_it_abstains_on_empty_and_wholly_unknown_text(method):
+    predictions = trained(method).classify_many(["", " \n\u3000", "Привет, мир!"])
+    assert predictions.best == [None] * 3
+    assert predictions.reasons == ["empty text", "empty text", "no known terms"]
+
+
+def test_a_correction_counts_at_once(method):
+    model, (texts, _) = trained(method), topic_corpus(200)
+    before = model.classify(texts[0]).probabilities["topic1"]
+    model.relabel(0, "topic1")
+    assert model.classify(texts[0]).probabilities["topic1"] > before
