@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fenlei.cli.inputs import Sources, read_sources
+from fenlei.cli.inputs import Inputs, reads_sources
 from fenlei.cli.options import Assignments, Model, open_model, parse_assignments
 from fenlei.cli.output import counted, note
 from fenlei.document import Document
@@ -16,16 +16,15 @@ from fenlei.settings import METHODS, Settings
 if TYPE_CHECKING:
     from fenlei.classifier import Classifier
 
-Label = Annotated[str | None, typer.Option(help="Give every document this label.")]
 Batch = Annotated[str | None, typer.Option(help="Name this import, so that `remove --batch` can withdraw it.")]
 
 
+@reads_sources
 def train(
     model: Model,
-    sources: Sources,
+    sources: Inputs,
     method: Annotated[str | None, typer.Option(help=f"One of: {', '.join(METHODS)}.")] = None,
     assignments: Assignments = None,
-    label: Label = None,
     batch: Batch = None,
 ) -> None:
     """Create a model from labelled documents."""
@@ -39,7 +38,7 @@ def train(
         raise ConflictError(f"{model} already exists. Extend it with `fenlei add`, or choose another path.") from None
     try:
         with Classifier(model, **settings) as classifier:
-            _import(classifier, read_sources(sources, label=label), batch, replace=False)
+            _import(classifier, sources.documents(), batch, replace=False)
             if not len(classifier):
                 raise InputError("The sources hold no document to train on. Check the paths.")
     except BaseException:
@@ -47,16 +46,16 @@ def train(
         raise
 
 
+@reads_sources
 def add(
     model: Model,
-    sources: Sources,
-    label: Label = None,
+    sources: Inputs,
     batch: Batch = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite known documents that differ.")] = False,
 ) -> None:
     """Add labelled documents to a model. Known ones stay as they are."""
     with open_model(model) as classifier:
-        _import(classifier, read_sources(sources, label=label), batch, replace=replace)
+        _import(classifier, sources.documents(), batch, replace=replace)
 
 
 def _import(classifier: "Classifier", documents: Iterable[Document], batch: str | None, *, replace: bool) -> None:
