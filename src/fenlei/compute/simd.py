@@ -1,4 +1,4 @@
-"""Sixteen floats as one value, and prefetching.
+"""Sixteen floats as one value, prefetching, and comparing four keys at once.
 
 Rows of weights are too short for Numba's loop vectoriser, whose set-up costs more than the row.
 LLVM maps these operations onto whatever vector registers the machine has.
@@ -30,12 +30,17 @@ class _LanesModel(models.PrimitiveModel):
 _lanes = _Lanes()
 
 
-def _lanes_address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, items: int, vector: Any) -> Any:
     view = context.make_array(array_type)(context, builder, array)
     if context.enable_boundscheck:
-        for lane in (0, LANES - 1):
+        for lane in (0, items - 1):
             cgutils.do_boundscheck(context, builder, builder.add(index, index.type(lane)), view.nitems)
-    return builder.bitcast(builder.gep(view.data, [index]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(view.data, [index]), vector.as_pointer())
+
+
+def _spread(builder: Any, value: Any, vector: Any) -> Any:
+    first = builder.insert_element(ir.Constant(vector, None), value, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT32, vector.count), None))
 
 
 @intrinsic
@@ -49,7 +54,7 @@ def load(typing_context: Any, floats: Any, index: Any) -> Any:
     """``floats[index : index + 16]`` of a contiguous float32 array."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_lanes_address(context, builder, floats, *arguments), align=4)
+        return builder.load(_address(context, builder, floats, arguments[0], arguments[1], LANES, _VECTOR), align=4)
 
     return _lanes(floats, types.intp), generate
 
@@ -59,7 +64,9 @@ def store(typing_context: Any, floats: Any, index: Any, lanes: Any) -> Any:
     """``floats[index : index + 16] = lanes``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _lanes_address(context, builder, floats, *arguments[:2]), align=4)
+        builder.store(
+            arguments[2], _address(context, builder, floats, arguments[0], arguments[1], LANES, _VECTOR), align=4
+        )
 
     return types.void(floats, types.intp, _lanes), generate
 
@@ -69,9 +76,7 @@ def add_scaled(typing_context: Any, total: Any, lanes: Any, scale: Any) -> Any:
     """``total + lanes * scale``."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_VECTOR, None), arguments[2], _INT32(0))
-        spread = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT32, LANES), None))
-        product = builder.fmul(arguments[1], spread, flags=["contract"])
+        product = builder.fmul(arguments[1], _spread(builder, arguments[2], _VECTOR), flags=["contract"])
         return builder.fadd(arguments[0], product, flags=["contract"])
 
     return _lanes(_lanes, _lanes, types.float32), generate
@@ -90,3 +95,23 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         builder.call(function, [address, for_reading, keep_close, data_cache])
 
     return types.void(array, types.intp), generate
+
+
+@intrinsic
+def first_of_four(typing_context: Any, records: Any, index: Any, key: Any) -> Any:
+    """Which of the four records from `index` is the first whose 64-bit `key` field is this key or 0; else 4."""
+    stride, offset = records.dtype.size // 8, records.dtype.offset("key") // 8
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), 4 * stride)
+        found = builder.load(_address(context, builder, records, arguments[0], arguments[1], 4, words), align=8)
+        hits = builder.or_(
+            builder.icmp_unsigned("==", found, _spread(builder, arguments[2], words)),
+            builder.icmp_unsigned("==", found, ir.Constant(words, None)),
+        )
+        bits = builder.zext(builder.bitcast(hits, ir.IntType(4 * stride)), words.element)
+        keys_only = builder.and_(bits, bits.type(sum(1 << place * stride + offset for place in range(4))))
+        first = builder.cttz(builder.or_(keys_only, bits.type(1 << 4 * stride)), cgutils.true_bit)
+        return builder.udiv(first, bits.type(stride))
+
+    return types.uint64(records, types.uint64, types.uint64), generate

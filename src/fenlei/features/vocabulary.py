@@ -7,29 +7,32 @@ import numpy as np
 
 from fenlei.compute.arrays import Array, Ints, Keys, aligned_zeros
 from fenlei.compute.jit import kernel, routine
-from fenlei.compute.simd import prefetch
+from fenlei.compute.simd import first_of_four, prefetch
 
 NUMBERED_SLOT = np.dtype([("key", "u8"), ("number", "i8")])
-LOOKAHEAD = 16
+LOOKAHEAD = 64
+_BUCKET = 4  # Slots of 16 bytes: one cache line.
 
 
 def slot_count(keys: int) -> int:
     """The size of a table that so many keys fill by half at most."""
-    return 1 << max(2 * keys - 1, 1).bit_length()
+    return 1 << max(2 * keys - 1, _BUCKET).bit_length()
 
 
 @routine
 def home_slot(slots: Array, key: np.uint64) -> np.uint64:
-    return (key >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32)
+    return (key >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32) & ~np.uint64(_BUCKET - 1)
 
 
 @routine
 def find_slot(slots: Array, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or else the free one where it belongs."""
     at = home_slot(slots, key)
-    while (slots[at].key != key) & (slots[at].key != 0):
-        at = (at + np.uint64(1)) & np.uint64(len(slots) - 1)
-    return at
+    while True:
+        passed = first_of_four(slots, at, key)
+        if passed < _BUCKET:
+            return at + passed
+        at = (at + np.uint64(_BUCKET)) & np.uint64(len(slots) - 1)
 
 
 def table_of(records: Array, room: int = 0) -> Array:
@@ -51,7 +54,7 @@ class Vocabulary:
     """Numbers keys from 0, in the order in which they first come."""
 
     def __init__(self) -> None:
-        self.slots = aligned_zeros(2, NUMBERED_SLOT)
+        self.slots = aligned_zeros(slot_count(0), NUMBERED_SLOT)
         self.size = 0
 
     def add(self, keys: Keys) -> Ints:

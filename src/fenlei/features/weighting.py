@@ -5,15 +5,15 @@ import numpy as np
 from fenlei.compute.arrays import Array, Floats, Ints
 from fenlei.compute.jit import kernel, routine
 
-_DAMPED = (1 + np.log(np.maximum(np.arange(64), 1))).astype(np.float32)
+_DAMPED = (1 + np.log(np.maximum(np.arange(1024), 1))).astype(np.float32)
 _UNINFORMATIVE = 0.2
 _IDF_POWER = 0.25
 
 
 @routine
 def damped(count: int) -> np.float32:
-    """1 + ln(count)."""
-    return _DAMPED[count] if count < len(_DAMPED) else np.float32(1 + np.log(np.float32(count)))
+    """1 + ln(count), which stops growing at 1023."""
+    return _DAMPED[min(np.uint64(count), np.uint64(len(_DAMPED) - 1))]
 
 
 def concentration_weights(

@@ -36,7 +36,7 @@ SHORTEST_SUBWORD = 3
 LONGEST_SUBWORD = 5
 # Longer runs of letters are encoded data, and their pieces mean nothing.
 LONGEST_WORD = 32
-MOST_SUBWORDS = (LONGEST_SUBWORD - SHORTEST_SUBWORD + 1) * LONGEST_WORD
+# A unit gives three terms at most, and a word of n letters two terms and under 3n - 2 subwords.
 MOST_TERMS_A_CHARACTER = 3 * LONGEST_EXPANSION
 
 _NEXT_LETTER = np.uint64(0x9FB21C651E98DF25)
@@ -141,9 +141,9 @@ def _join_units(scan: Scan, letter_stop: int) -> int:
 
 @routine
 def _seen_bits(unit_count: int) -> int:
-    """A table this size is at most three quarters full, and mostly under a quarter."""
-    bits = 7
-    while 1 << bits < 4 * unit_count:
+    """A table this size is at most three quarters full, and nearly empty where clearing it is cheap."""
+    bits = 8
+    while 1 << bits < max(4 * unit_count, min(32 * unit_count, 2048)):
         bits += 1
     return bits
 

@@ -14,9 +14,9 @@ from fenlei.features.vocabulary import find_slot
 from fenlei.features.weighting import damped
 from fenlei.methods.linear.step import CONSTANT_SQUARE, NEGLIGIBLE, dual_change
 from fenlei.methods.table.rows import EMPTY_ROW, WIDTH, add_to_row, has_room, sum_rows
-from fenlei.methods.table.scoring import Sums, Table, new_sums, pick_subwords, sum_terms
+from fenlei.methods.table.scoring import Sums, Table, append_subwords, look_up, new_sums, pick_rows, prefetch_slots
 from fenlei.text.folding import ROLE_MASK
-from fenlei.text.ngrams import WORD, Scan, new_scan, scan_terms
+from fenlei.text.ngrams import SUBWORD, WORD, Scan, new_scan, scan_terms
 
 # The ridge of a document whose β must return to 0.
 FORGET = np.inf
@@ -65,7 +65,9 @@ def relearn(table: Table, folds: Keys, steps: Steps, betas: Ints, first: int, sl
         if slots_used + term_count > FULLEST * len(table.slots) or not has_room(table.rows, term_count + 1):
             return step, slots_used, term_count + 1
 
-        scale, _ = sum_terms(table, scan, term_count, sums)
+        prefetch_slots(table, scan, 1, term_count + 1)
+        row_count, scale, _ = pick_rows(table, scan, term_count, sums)
+        sum_rows(table.rows, sums.handles, sums.scales, row_count, sums.totals)
         for column in range(width):
             scores[column], positive[column] = table.intercepts[column] + scale * sums.totals[column], False
         for at in range(steps.label_offsets[step], steps.label_offsets[step + 1]):
@@ -98,7 +100,7 @@ def _add_document(
     for term in range(1, term_count + 1):
         slot = table.slots[find_slot(table.slots, scan.keys[term])]
         if slot.key == 0:
-            slot.row, slot.square = _first_row(table, scan, term, work, sums)
+            slot.row, slot.square = _first_row(table, scan, term, term_count + 1, work, sums)
             slot.key = scan.keys[term]
             new_terms += 1
         amount = damped(scan.counts[term]) * scale * slot.square
@@ -107,13 +109,18 @@ def _add_document(
 
 
 @routine
-def _first_row(table: Table, scan: Scan, term: int, work: _Work, sums: Sums) -> tuple[int, np.float32]:
-    """A row and a square with which a new term scores as it did while it was unknown."""
+def _first_row(table: Table, scan: Scan, term: int, spare: int, work: _Work, sums: Sums) -> tuple[int, np.float32]:
+    """A row and a square with which a new term scores as it did while it was unknown. Terms from `spare` on are free."""
     kind = scan.keys[term] & ROLE_MASK
-    if kind != WORD:
+    if kind != WORD or not table.unseen_squares[SUBWORD]:
         return EMPTY_ROW, table.unseen_squares[kind]
-    picked, squares, _ = pick_subwords(table, scan, term, np.float32(1), sums, np.uint64(0))
-    sum_rows(table.rows, sums.handles, sums.scales, picked, sums.totals)
+    stop = append_subwords(scan, term, spare)
+    for subword in range(spare, stop):
+        scan.counts[subword] = 1
+    squares, _, _ = look_up(table, scan, spare, stop, sums)
+    for at in range(stop - spare):
+        sums.handles[at], sums.scales[at] = sums.handles[spare - 1 + at], 1
+    sum_rows(table.rows, sums.handles, sums.scales, np.uint64(stop - spare), sums.totals)
     count = 0
     for column in table.columns:
         work.spelled[count] = column

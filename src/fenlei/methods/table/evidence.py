@@ -5,7 +5,8 @@ import numpy as np
 from fenlei.compute.arrays import Array, Floats, Keys, Longs
 from fenlei.compute.jit import kernel
 from fenlei.methods.protocol import Passage
-from fenlei.methods.table.scoring import Table, new_sums, sum_terms
+from fenlei.methods.table.rows import sum_rows
+from fenlei.methods.table.scoring import Table, new_sums, pick_rows
 from fenlei.text.batch import Batch
 from fenlei.text.folding import fold_table
 from fenlei.text.ngrams import new_scan, scan_terms
@@ -24,9 +25,10 @@ def _shares(table: Table, folds: Keys, codes: Array, lengths: Longs, column: int
     scan = new_scan(lengths)
     sums = new_sums(table, scan)
     shares = np.empty(scan_terms(codes, folds, scan), np.float32)
-    scale, _ = sum_terms(table, scan, len(shares), sums)
+    scale = pick_rows(table, scan, len(shares), sums).scale
+    keys, counts = scan.keys[: len(shares) + 1].copy(), scan.counts[: len(shares) + 1].copy()
     for term in range(1, len(shares) + 1):
-        scan.keys[1], scan.counts[1], scan.starts[1] = scan.keys[term], scan.counts[term], scan.starts[term]
-        sum_terms(table, scan, 1, sums)
+        scan.keys[1], scan.counts[1], scan.starts[1] = keys[term], counts[term], scan.starts[term]
+        sum_rows(table.rows, sums.handles, sums.scales, pick_rows(table, scan, 1, sums).rows, sums.totals)
         shares[term - 1] = scale * sums.totals[column]
     return shares

@@ -57,13 +57,14 @@ class Rows(NamedTuple):
 
 
 def padded_width(labels: int) -> int:
-    return -(-labels // 4) * 4
+    """Rows of 9 to 16 labels fill a cache line, so that none straddles two."""
+    return LANES if LANES // 2 < labels < LANES else -(-labels // 4) * 4
 
 
 def pack(offsets: Array, labels: Ints, weights: Floats, label_count: int) -> tuple[Rows, Ints]:
     """Rows from CSR arrays, laid out in their order, and their handles."""
     width = padded_width(label_count)
-    most_dense = 1 + min(len(offsets), int(offsets[-1]) // max(width // 8, 1))
+    most_dense = 1 + min(len(offsets), len(labels) // (width // 8 if width > LANES else 1))
     dense = aligned_zeros(most_dense * width + LANES, np.float32)
     rows = Rows(dense, aligned_zeros(4 * len(labels), ENTRY), np.array([width, 1, 0]))
     handles = _pack(rows, offsets.astype(np.int64), labels.astype(np.int32, copy=False), weights)
@@ -106,7 +107,7 @@ def has_room(rows: Rows, count: int) -> bool:
 @routine
 def prefetch_row(rows: Rows, handle: int, width: int) -> None:
     simd.prefetch(rows.dense, max(handle, 0) * width)
-    simd.prefetch(rows.dense, max(handle, 0) * width + width - 1)
+    simd.prefetch(rows.dense, max(handle, 0) * width + max(width, LANES) - 1)
     simd.prefetch(rows.entries, max(~handle, 0))
 
 
@@ -121,8 +122,9 @@ def sum_rows(rows: Rows, handles: Ints, scales: Floats, count: np.uint64, totals
         scales[dense_count] = scales[sparse_stop] = scale
         dense_count += np.uint64(handle > 0)
         sparse_stop += np.uint64(handle < 0)
-    for lane in range(0, width, 2 * LANES):
-        second = lane + LANES if lane + LANES < width else lane
+    last = max(width - LANES, 0)  # The last vector overlaps the one before, and does not read the next row.
+    for start in range(0, width, 2 * LANES):
+        lane, second = min(start, last), min(start + LANES, last)
         low = high = simd.zeros()
         for at in range(dense_count):
             row = handles[at] * width
@@ -179,8 +181,8 @@ def _capacity(size: int) -> int:
 
 @routine
 def _new_row(rows: Rows, size: int) -> int:
-    """An empty row that can take `size` labels: sparse if that halves its bytes."""
-    if 4 * _capacity(size) > rows.sizes[WIDTH]:
+    """An empty row that can take `size` labels: sparse if that halves its bytes and saves a cache line."""
+    if 4 * _capacity(size) > rows.sizes[WIDTH] or rows.sizes[WIDTH] <= LANES:
         rows.sizes[DENSE_USED] += 1
         return rows.sizes[DENSE_USED] - 1
     start = rows.sizes[ENTRIES_USED]

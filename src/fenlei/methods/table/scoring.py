@@ -12,14 +12,14 @@ from fenlei.compute import simd
 from fenlei.compute.arrays import Array, Floats, Ints, Keys, Longs
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import LANES
-from fenlei.features.vocabulary import LOOKAHEAD, find_slot, home_slot
+from fenlei.features.vocabulary import LOOKAHEAD, find_slot, home_slot, slot_count
 from fenlei.features.weighting import damped
 from fenlei.methods.table.rows import WIDTH, Rows, prefetch_row, sum_rows
 from fenlei.text.familiarity import Familiarity
 from fenlei.text.folding import PUNCTUATION, ROLE_BITS, ROLE_MASK
-from fenlei.text.ngrams import MOST_SUBWORDS, SUBWORD, WORD, Scan, new_scan, scan_terms, subword_keys
+from fenlei.text.ngrams import SUBWORD, WORD, Scan, new_scan, scan_terms, subword_keys
 
-SLOT = np.dtype([("key", "u8"), ("row", "i4"), ("square", "f4")])
+SLOT = np.dtype([("key", "u8"), ("row", "i4"), ("square", "f4")])  # A term's square is above 0.
 
 
 class Table(NamedTuple):
@@ -33,9 +33,13 @@ class Table(NamedTuple):
         """Raise `ValueError` if scoring could leave the arrays or never end; return the slots in use."""
         self.rows.check(np.ascontiguousarray(self.slots["row"]))
         used, width = int(np.count_nonzero(self.slots["key"])), self.rows.width
-        lengths = (len(self.slots).bit_count(), len(self.unseen_squares), len(self.intercepts), len(self.columns))
+        lengths = (len(self.slots), len(self.unseen_squares), len(self.intercepts), len(self.columns))
         columns_fit = ((self.columns >= 0) & (self.columns < width)).all()
-        if lengths != (1, 2**ROLE_BITS, width, label_count) or used == len(self.slots) or not columns_fit:
+        if (
+            lengths != (slot_count(len(self.slots) // 2), 2**ROLE_BITS, width, label_count)
+            or used == len(self.slots)
+            or not columns_fit
+        ):
             raise ValueError("The table's arrays do not fit each other.")
         return used
 
@@ -45,82 +49,117 @@ class Sums(NamedTuple):
 
     handles: Ints
     scales: Floats
-    subwords: Keys
+    unknown_words: Ints
     totals: Floats
+
+
+class Picked(NamedTuple):
+    """What `pick_rows` found."""
+
+    rows: np.uint64
+    scale: np.float32  # 1 / the norm.
+    familiarity: int
 
 
 @kernel
 def score_texts(table: Table, folds: Keys, codes: Array, lengths: Longs, scores: Floats, familiarity: Array) -> None:
+    """Two texts are under way at once: one's rows arrive while the next is scanned, and its slots while those are summed."""
     scan = new_scan(lengths)
     sums = new_sums(table, scan)
-    start = 0
-    for text in range(len(lengths)):
-        term_count = scan_terms(codes[start : start + lengths[text]], folds, scan)
-        start += lengths[text]
-        scale, familiarity[text] = sum_terms(table, scan, term_count, sums)
-        for label in range(len(table.columns)):
-            column = np.uint64(table.columns[label])
-            scores[text, label] = table.intercepts[column] + scale * sums.totals[column]
+    start = term_count = 0
+    for text in range(-1, len(lengths)):
+        picked = pick_rows(table, scan, term_count, sums)
+        if text + 1 < len(lengths):
+            term_count = scan_terms(codes[start : start + lengths[text + 1]], folds, scan)
+            start += lengths[text + 1]
+            prefetch_slots(table, scan, 1, term_count + 1)
+        if text >= 0:
+            sum_rows(table.rows, sums.handles, sums.scales, picked.rows, sums.totals)
+            familiarity[text] = picked.familiarity
+            for label in range(len(table.columns)):
+                column = np.uint64(table.columns[label])
+                scores[text, label] = table.intercepts[column] + picked.scale * sums.totals[column]
 
 
 @kernel
 def new_sums(table: Table, scan: Scan) -> Sums:
-    most_rows = 2 * (len(scan.keys) + MOST_SUBWORDS)
     return Sums(
-        np.empty(most_rows, np.int32),
-        np.empty(most_rows, np.float32),
-        np.empty(MOST_SUBWORDS, np.uint64),
+        np.empty(2 * len(scan.keys), np.int32),
+        np.empty(2 * len(scan.keys), np.float32),
+        np.empty(len(scan.units), np.int32),
         np.empty(table.rows.sizes[WIDTH] + LANES, np.float32),
     )
 
 
 @routine
-def sum_terms(table: Table, scan: Scan, term_count: int, sums: Sums) -> tuple[np.float32, int]:
-    """Sum the scanned text's rows into `sums.totals`; return 1 / its norm, and its familiarity."""
-    slots, width = table.slots, table.rows.sizes[WIDTH]
-    for term in range(1, min(LOOKAHEAD, term_count) + 1):
-        simd.prefetch(slots, home_slot(slots, scan.keys[term]))
-    picked = np.uint64(0)
-    squares = np.float32(0)
-    kinds = known_kinds = np.uint64(0)
-    for term in range(1, term_count + 1):
-        simd.prefetch(slots, home_slot(slots, scan.keys[np.uint64(min(term + LOOKAHEAD, term_count))]))
-        key, frequency = scan.keys[term], damped(scan.counts[term])
-        slot, kind = slots[find_slot(slots, key)], key & ROLE_MASK
-        known = slot.key != 0
-        square = slot.square + table.unseen_squares[kind] * np.float32(not known)
-        prefetch_row(table.rows, slot.row, width)
-        sums.handles[picked], sums.scales[picked] = slot.row, frequency
-        picked += np.uint64(1)
-        if slot.key | (kind ^ np.uint64(WORD)) == 0:
-            picked, subword_squares, known = pick_subwords(table, scan, term, frequency, sums, picked)
-            square += subword_squares
-        squares += frequency * frequency * square
-        kinds |= np.uint64(1) << kind
-        known_kinds |= np.uint64(known) << kind
-    sum_rows(table.rows, sums.handles, sums.scales, picked, sums.totals)
-    if term_count == 0:
-        return np.float32(0), Familiarity.EMPTY.value
-    content = np.uint64(2**PUNCTUATION - 1)
-    grounds = known_kinds & content if kinds & content else known_kinds
-    return np.float32(1) / np.sqrt(squares), Familiarity.KNOWN.value if grounds else Familiarity.UNKNOWN.value
+def prefetch_slots(table: Table, scan: Scan, first: int, stop: int) -> None:
+    for term in range(np.uint64(first), np.uint64(min(stop, first + LOOKAHEAD))):
+        simd.prefetch(table.slots, home_slot(table.slots, scan.keys[term]))
 
 
 @routine
-def pick_subwords(
-    table: Table, scan: Scan, term: int, frequency: np.float32, sums: Sums, picked: np.uint64
-) -> tuple[np.uint64, np.float32, bool]:
-    """List the rows of a word's subwords; return the list's length, their squares, and whether most are known."""
-    slots, unseen = table.slots, table.unseen_squares[SUBWORD]
-    count = subword_keys(scan.letters, scan.starts[term], sums.subwords) if unseen else 0
-    for at in range(count):
-        simd.prefetch(slots, home_slot(slots, sums.subwords[at]))
-    squares, known = np.float32(0), 0
-    for at in range(count):
-        slot = slots[find_slot(slots, sums.subwords[at])]
-        prefetch_row(table.rows, slot.row, table.rows.sizes[WIDTH])
-        sums.handles[picked], sums.scales[picked] = slot.row, frequency
-        picked += np.uint64(1)
-        squares += slot.square + unseen * np.float32(slot.key == 0)
-        known += slot.key != 0
-    return picked, squares, 2 * known > count
+def pick_rows(table: Table, scan: Scan, term_count: int, sums: Sums) -> Picked:
+    """List the rows of the scanned text in `sums`: those of its terms, then of its unknown words' subwords."""
+    if term_count == 0:
+        return Picked(np.uint64(0), np.float32(0), Familiarity.EMPTY.value)
+    stop = term_count + 1
+    squares, _, unknown_count = look_up(table, scan, 1, stop, sums)
+    known_subwords = 0
+    if unknown_count and table.unseen_squares[SUBWORD]:
+        for at in range(unknown_count):
+            stop = append_subwords(scan, sums.unknown_words[at], stop)
+        prefetch_slots(table, scan, term_count + 1, stop)
+        subword_squares, known_subwords, _ = look_up(table, scan, term_count + 1, stop, sums)
+        squares += subword_squares
+    known = 2 * known_subwords > stop - 1 - term_count or _has_known_unit(table, scan, term_count)
+    familiarity = Familiarity.KNOWN.value if known else Familiarity.UNKNOWN.value
+    return Picked(np.uint64(stop - 1), np.float32(1) / np.sqrt(squares), familiarity)
+
+
+@routine
+def look_up(table: Table, scan: Scan, first: int, stop: int, sums: Sums) -> tuple[np.float32, int, int]:
+    """List each term's row and tf at its number less one; return Σ tf²·square, the known terms and the unknown words."""
+    slots, width = table.slots, table.rows.sizes[WIDTH]
+    # Two loops: the shorter the one that waits for memory, the more of its turns the processor overlaps.
+    for term in range(np.uint64(first), np.uint64(stop)):
+        simd.prefetch(slots, home_slot(slots, scan.keys[min(term + np.uint64(LOOKAHEAD), np.uint64(stop - 1))]))
+        slot = slots[find_slot(slots, scan.keys[term])]
+        sums.handles[term - np.uint64(1)], sums.scales[term - np.uint64(1)] = slot.row, slot.square
+    squares, known_count, unknown_count = np.float32(0), 0, 0
+    for term in range(np.uint64(first), np.uint64(stop)):
+        prefetch_row(table.rows, sums.handles[term - np.uint64(1)], width)
+        square, kind, frequency = (
+            sums.scales[term - np.uint64(1)],
+            scan.keys[term] & ROLE_MASK,
+            damped(scan.counts[term]),
+        )
+        unknown = square == 0
+        squares += frequency * frequency * (square + table.unseen_squares[kind] * np.float32(unknown))
+        sums.scales[term - np.uint64(1)] = frequency
+        sums.unknown_words[np.uint64(unknown_count)] = term
+        unknown_count += unknown & (kind == WORD)
+        known_count += not unknown
+    return squares, known_count, unknown_count
+
+
+@routine
+def append_subwords(scan: Scan, word: int, stop: int) -> int:
+    """Add a word's subwords to the scan as terms from `stop` on, each as frequent as the word; return the new stop."""
+    count = subword_keys(scan.letters, scan.starts[word], scan.keys[stop:])
+    for term in range(stop, stop + count):
+        scan.counts[term] = scan.counts[word]
+    return stop + count
+
+
+@routine
+def _has_known_unit(table: Table, scan: Scan, term_count: int) -> bool:
+    only_punctuation, known_punctuation = True, False
+    for term in range(1, term_count + 1):
+        kind = scan.keys[term] & ROLE_MASK
+        if kind <= PUNCTUATION:
+            known = table.slots[find_slot(table.slots, scan.keys[term])].key != 0
+            if known and kind != PUNCTUATION:
+                return True
+            only_punctuation &= kind == PUNCTUATION
+            known_punctuation |= known
+    return only_punctuation and known_punctuation
