@@ -32,6 +32,22 @@ class TermCounts:
     def of_texts(self, rows: Longs) -> "TermCounts":
         return replace(self, matrix=self.matrix[rows])
 
+    def of_terms(self, terms: Longs) -> "TermCounts":
+        """Only these terms, given by rising number."""
+        if len(terms) == len(self.keys):
+            return self
+        numbers = np.full(len(self.keys), -1, np.int32)
+        numbers[terms] = np.arange(len(terms))
+        columns = numbers[self.matrix.indices]
+        kept = np.flatnonzero(columns >= 0)
+        sizes = np.diff(kept.searchsorted(self.matrix.indptr))
+        matrix = sparse_rows(sizes, columns[kept], self.matrix.data[kept], len(terms))
+        return TermCounts(matrix, self.keys[terms], self.subwords[terms], self.subword_keys)
+
+    def of_kinds(self, kinds: int) -> "TermCounts":
+        """Only the terms whose kind has its bit set."""
+        return self.of_terms(np.flatnonzero(np.uint64(kinds) >> (self.keys & ROLE_MASK) & np.uint64(1)))
+
 
 class _Lists(NamedTuple):
     """Lists of keys, end to end."""

@@ -8,6 +8,8 @@ import numpy as np
 from fenlei.compute.arrays import Longs
 from fenlei.document import StoredDocument
 from fenlei.features.counts import TermCounts, count_terms, sparse_rows
+from fenlei.text.analyzers import Analyzer
+from fenlei.text.batch import Batch
 
 
 class Corpus:
@@ -24,7 +26,7 @@ class Corpus:
         sizes = np.array([len(document.labels) for document in documents], np.int64)
         self.memberships = sparse_rows(sizes, columns, np.ones(len(columns), np.float32), len(self.labels))
         self._whole = whole
-        self._counts: TermCounts | None = None
+        self._counts: dict[Analyzer, TermCounts] = {}
         self._counting = threading.Lock()
 
     @classmethod
@@ -40,11 +42,16 @@ class Corpus:
 
     @property
     def counts(self) -> TermCounts:
+        """Of the scanner's own terms."""
+        return self.counts_by(Analyzer())
+
+    def counts_by(self, analyzer: Analyzer) -> TermCounts:
         """In a subset, some terms occur in no document; a method must treat those as unseen."""
         if self._whole is not None:
             whole, rows = self._whole
-            return whole.counts.of_texts(rows)
+            return whole.counts_by(analyzer).of_texts(rows)
         with self._counting:
-            if self._counts is None:
-                self._counts = count_terms(self.texts)
-            return self._counts
+            if analyzer not in self._counts:
+                counts = count_terms(analyzer.rewrite(Batch.of(self.texts)).texts)
+                self._counts[analyzer] = counts.of_kinds(analyzer.kinds)
+            return self._counts[analyzer]

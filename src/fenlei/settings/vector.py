@@ -1,12 +1,43 @@
 """The methods of the vector space family, and their settings."""
 
+import re
 from dataclasses import dataclass
 
+from fenlei.errors import SettingsError
 from fenlei.settings.fields import MethodEntry, setting
+
+_PANG = {"analyzer": "words", "merge_names": True, "selection": "mutual-information", "min_documents": 1}
+_PANG_VECTORS = {**_PANG, "weighting": "tf-idf", "document_idf": True}
+_PANG_COUNTS = {**_PANG, "weighting": "tf", "unit_length": False}
 
 METHODS = {
     "linear": MethodEntry("fenlei.methods.linear.method:Linear"),
+    "knn": MethodEntry("fenlei.methods.vector.knn:Knn", faithful={**_PANG_VECTORS, "neighbours": 200, "vote": "sum"}),
+    "centroid": MethodEntry("fenlei.methods.vector.centroid:Centroid", faithful=_PANG_VECTORS),
+    "bayes": MethodEntry(
+        "fenlei.methods.vector.bayes:Bayes", faithful={**_PANG_COUNTS, "smoothing": 1.0, "prior": True}
+    ),
 }
+
+_NEAREST = ("knn",)
+_INDEXED = (*_NEAREST, "centroid", "bayes")
+_WEIGHTED = _INDEXED
+_ALL = _WEIGHTED
+
+WEIGHTINGS = ("binary", "tf", "log-tf", "tf-idf", "log-tf-idf", "smooth-tf-idf")
+SELECTIONS = (
+    "mutual-information",
+    "entropy",
+    "kl-distance",
+    "information-gain",
+    "cross-entropy",
+    "weight-of-evidence",
+    "chi-square",
+    "document-frequency",
+)
+# Those with both a Snowball stemmer and a list of stop words.
+_LANGUAGES = tuple("ar ca da de el en es eu fi fr ga hi hu hy id it lt nl no pt ro ru sv tr".split())  # noqa: SIM905
+_FILE_NAME = re.compile(r"[^\n,]*\.(txt|dict?|csv|tsv|lst|utf8)|(\.{0,2}|~)/\S+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -15,3 +46,62 @@ class VectorSettings:
         1.0, "How closely it follows its training documents: the SVM's C.", between=(1e-4, 1e4), methods=("linear",)
     )
     subwords: bool = setting(True, "Also learn from runs of 3 to 5 letters inside words.", methods=("linear",))
+
+    analyzer: str = setting(
+        "ngrams",
+        "What a term is: units and their pairs, or segmented words.",
+        choices=("ngrams", "words"),
+        methods=_ALL,
+    )
+    fold_traditional: bool = setting(False, "Read traditional Chinese characters as simplified.", methods=_ALL)
+    language: str = setting(
+        "en", "Words: the language besides Chinese, for stop words and stems.", choices=_LANGUAGES, methods=_ALL
+    )
+    dictionary: str = setting("", "Words: your own words, between blanks or commas, to keep whole.", methods=_ALL)
+    stop_words: str = setting("", "Words: your own stop words, between blanks or commas.", methods=_ALL)
+    stop_list: bool = setting(True, "Words: drop the usual stop words of Chinese and of the language.", methods=_ALL)
+    stemming: bool = setting(True, "Words: cut them to their stems.", methods=_ALL)
+    merge_numbers: bool = setting(True, "Words: count all numbers as one term.", methods=_ALL)
+    merge_names: bool = setting(False, "Words: count all Chinese personal names as one term.", methods=_ALL)
+
+    selection: str = setting(
+        "none", "Keep only the terms that rank best by this score.", choices=("none", *SELECTIONS), methods=_ALL
+    )
+    terms: int = setting(3000, "Selection: how many terms to keep.", between=(1, 1e9), methods=_ALL)
+    per_label: bool = setting(True, "Selection: keep so many for each label, not overall.", methods=_ALL)
+    min_documents: int = setting(
+        5, "Selection: terms in fewer documents than this rank last.", between=(1, 1e9), methods=_ALL
+    )
+
+    weighting: str = setting("smooth-tf-idf", "What a term weighs in a text.", choices=WEIGHTINGS, methods=_WEIGHTED)
+    document_idf: bool = setting(
+        False, "Put idf into the training vectors too. Each change then reweighs them all.", methods=_INDEXED
+    )
+
+    neighbours: int = setting(
+        15, "How many nearest documents vote: K.", refits=False, between=(1, 1e6), methods=_NEAREST
+    )
+    distance: str = setting(
+        "cosine", "How nearness is measured.", refits=False, choices=("cosine", "euclidean"), methods=_NEAREST
+    )
+    vote: str = setting(
+        "share",
+        "A label's score: its share of the neighbours' cubed similarities, or the plain sum.",
+        refits=False,
+        choices=("share", "sum"),
+        methods=_NEAREST,
+    )
+
+    smoothing: float = setting(
+        0.01, "Added to each term's count in each label.", between=(1e-9, 1e3), methods=("bayes",)
+    )
+    prior: bool = setting(False, "Favour labels by their share of the documents.", methods=("bayes",))
+    unit_length: bool = setting(True, "Scale each text's vector to length 1.", methods=("bayes",))
+
+    def __post_init__(self) -> None:
+        for name in ("dictionary", "stop_words"):
+            if _FILE_NAME.fullmatch(value := getattr(self, name)):
+                raise SettingsError(
+                    f"The setting {name} takes the words themselves, and {value!r} looks like a file's name. "
+                    f'Pass its content, as in --set {name}="$(cat FILE)".'
+                )

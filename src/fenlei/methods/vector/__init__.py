@@ -1,0 +1,1 @@
+"""The methods of the vector space system of Pang, Bu and Bai."""

@@ -1,0 +1,176 @@
+"""An inverted index: for each term a list of columns with a value each. The columns are documents or labels.
+
+A list is sorted by column. One that was nearly full when it was packed begins with every column up to `dense`,
+so that scoring runs down it with vector instructions.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from fenlei.compute import simd
+from fenlei.compute.arrays import Array, Floats, Ints, Longs, aligned_zeros, with_room
+from fenlei.compute.jit import kernel, routine
+from fenlei.compute.simd import LANES
+from fenlei.features.vectors import Vectors
+
+LIST = np.dtype([("start", "i8"), ("size", "i4"), ("capacity", "i4"), ("dense", "i4")])
+_LOOKAHEAD = 8
+
+
+class Postings(NamedTuple):
+    lists: Array  # By term, with room to grow, as the next three have.
+    columns: Ints
+    values: Floats
+    totals: Array  # float64 sums that the values are made from. Empty where each value comes from one vector.
+    used: Longs  # One number: the entries in use.
+
+    def trimmed(self, terms: int) -> dict[str, Array]:
+        used = self.used[0]
+        return Postings(
+            self.lists[:terms], self.columns[:used], self.values[:used], self.totals[:used], self.used
+        )._asdict()
+
+    @staticmethod
+    def checked(arrays: Mapping[str, Array], terms: int, width: int) -> "Postings":
+        """Raises `ValueError` unless every list lies within the entries, and every column within the padded width."""
+        index = Postings(*(arrays[name] for name in Postings._fields))
+        (used,), lists = index.used.tolist(), index.lists
+        start, size, capacity, dense = (lists[name] for name in LIST.names or ())
+        nested = (start >= 0) & (dense >= 0) & (dense <= size) & (size <= capacity) & (capacity <= used - start)
+        if not (
+            (len(lists), len(index.columns), len(index.values)) == (terms, used, used)
+            and len(index.totals) in (0, used)
+            and (nested & (dense % LANES == 0) & (dense <= padded(width))).all()
+            and 0 <= index.columns.min(initial=0) <= index.columns.max(initial=0) < padded(width)
+        ):
+            raise ValueError("The index's arrays do not fit each other.")
+        return index
+
+
+class Shares(NamedTuple):
+    """Vector `rows[i]`, times `scales[i]`, goes into column `columns[i]`."""
+
+    rows: Longs
+    columns: Longs
+    scales: Array
+
+
+def padded(width: int) -> int:
+    return -(-width // LANES) * LANES
+
+
+def packed(vectors: Vectors, shares: Shares, terms: int, width: int, *, summing: bool) -> Postings:
+    """An index of zeros, with an entry for each term of each share."""
+    lists = np.zeros(terms, LIST)
+    order = shares.columns.argsort(kind="stable")
+    rows, columns = shares.rows[order], shares.columns[order]
+    _list_columns(vectors, rows, columns, lists, np.empty(0, np.int32))
+    # A dense run is the quicker from about a tenth full, but one of labels is short and takes twice the bytes.
+    lists["dense"] = np.where(lists["size"] * (3.0 if summing else 10.0) >= padded(width), padded(width), 0)
+    lists["capacity"] = np.maximum(lists["size"], lists["dense"])
+    lists["start"], lists["size"] = lists["capacity"].cumsum() - lists["capacity"], lists["dense"]
+    used = int(lists["capacity"].sum()) + 1
+    entries = (np.zeros(used, np.int32), aligned_zeros(used, np.float32), np.zeros(used * summing))
+    _list_columns(vectors, rows, columns, lists, entries[0])
+    return Postings(lists, *entries, np.array([used]))
+
+
+@kernel
+def _list_columns(vectors: Vectors, rows: Longs, columns: Longs, lists: Array, listed: Ints) -> None:
+    """Append the rising columns to the sparse lists of their rows' terms. With nothing to write to, only count."""
+    last = np.full(len(lists), -1, np.int32)
+    for share in range(len(rows)):
+        for term in vectors.terms[vectors.offsets[rows[share]] : vectors.offsets[rows[share] + 1]]:
+            own = lists[term]
+            if last[term] != columns[share] and not own.dense:
+                last[term] = columns[share]
+                if len(listed):
+                    listed[own.start + own.size] = columns[share]
+                own.size += 1
+    for own in lists:
+        for column in range(own.dense):
+            listed[own.start + column] = column
+
+
+def added(index: Postings, vectors: Vectors, shares: Shares, terms: int, smoothing: float, moments: Array) -> Postings:
+    """The index with the shares added in place, in larger arrays if need be.
+
+    A value is its total, or ln(1 + total / smoothing) if there is a smoothing. Where the index has totals,
+    `moments[column]` follows their sum and the sum of their squares.
+    """
+    if terms > len(index.lists):
+        index = index._replace(lists=with_room(index.lists, terms))
+    share, done, needed = _add(index, vectors, shares, 0, 0, smoothing, moments)
+    while needed:
+        columns, values = with_room(index.columns, needed), with_room(index.values, needed)
+        totals = with_room(index.totals, needed) if len(index.totals) else index.totals
+        index = Postings(index.lists, columns, values, totals, index.used)
+        share, done, needed = _add(index, vectors, shares, share, done, smoothing, moments)
+    return index
+
+
+@kernel
+def _add(
+    index: Postings, vectors: Vectors, shares: Shares, first: int, done: int, smoothing: float, moments: Array
+) -> tuple[int, int, int]:
+    """Go on from share `first`, `done` terms in. Returns where it stopped, and the entries it needs to go on, or 0."""
+    for share in range(first, len(shares.rows)):
+        start, stop = vectors.offsets[shares.rows[share]], vectors.offsets[shares.rows[share] + 1]
+        column = shares.columns[share]
+        for at in range(start + done * (share == first), stop):
+            simd.prefetch(index.lists, vectors.terms[min(at + 2 * _LOOKAHEAD, stop - 1)])
+            ahead = index.lists[vectors.terms[min(at + _LOOKAHEAD, stop - 1)]]
+            simd.prefetch(index.columns, ahead.start + ahead.size - 1)
+            simd.prefetch(index.values, ahead.start + ahead.size - 1)
+            entry = _entry(index, vectors.terms[at], column)
+            if entry < 0:
+                return share, at - start, -entry
+            amount = vectors.values[at] * shares.scales[share]
+            if len(index.totals):
+                before = index.totals[entry]
+                total = index.totals[entry] = max(before + amount, 0.0)
+                index.values[entry] = np.log1p(total / smoothing) if smoothing else total
+                moments[column, 0] += total - before
+                moments[column, 1] += (total - before) * (total + before)
+            else:
+                index.values[entry] = max(amount, 0.0)
+    return 0, 0, 0
+
+
+@routine
+def _entry(index: Postings, term: int, column: int) -> int:
+    """The place of a term's entry for a column, made if need be; or minus the entries that making it takes."""
+    own, columns = index.lists[term], index.columns
+    if column < own.dense:
+        return own.start + column
+    low = high = own.size
+    if own.size and columns[own.start + own.size - 1] >= column:
+        low = own.dense
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (middle + 1, high) if columns[own.start + middle] < column else (low, middle)
+        if columns[own.start + low] == column:
+            return own.start + low
+    if own.size == own.capacity:
+        start, capacity = index.used[0], own.size + own.size // 2 + 1
+        if start + capacity > len(columns):
+            return -(start + capacity)
+        _move(index, own.start, start, own.size)
+        own.start, own.capacity, index.used[0] = start, capacity, start + capacity
+    entry = own.start + low
+    _move(index, entry, entry + 1, own.size - low)
+    own.size += 1
+    columns[entry] = column
+    if len(index.totals):
+        index.totals[entry] = 0
+    return entry
+
+
+@routine
+def _move(index: Postings, source: int, target: int, count: int) -> None:
+    for at in range(count - 1, -1, -1):
+        index.columns[target + at], index.values[target + at] = index.columns[source + at], index.values[source + at]
+        if len(index.totals):
+            index.totals[target + at] = index.totals[source + at]

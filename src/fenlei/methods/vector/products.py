@@ -1,0 +1,67 @@
+"""Products of vectors with an inverted index."""
+
+import numpy as np
+
+from fenlei.compute import simd
+from fenlei.compute.arrays import Array, Floats, Longs
+from fenlei.compute.jit import kernel, routine
+from fenlei.compute.simd import LANES
+from fenlei.features.vectors import Vectors
+from fenlei.methods.vector.postings import Postings
+
+_LOOKAHEAD = 8
+
+
+@routine
+def add_products(index: Postings, vectors: Vectors, row: int, sums: Floats) -> None:
+    """Add one vector's product with each column to `sums`.
+
+    Each sum takes its terms in the text's order, dense or not, so its rounding does not depend on the index's history.
+    """
+    columns, values, stop = index.columns, index.values, vectors.offsets[row + 1]
+    for at in range(vectors.offsets[row], stop):
+        simd.prefetch(index.lists, vectors.terms[np.uint64(min(at + 2 * _LOOKAHEAD, len(vectors.terms) - 1))])
+        ahead = index.lists[np.uint64(vectors.terms[np.uint64(min(at + _LOOKAHEAD, len(vectors.terms) - 1))])].start
+        simd.prefetch(columns, ahead)
+        simd.prefetch(values, ahead)
+        own, weight = index.lists[np.uint64(vectors.terms[at])], vectors.values[at]
+        start, dense, size = own.start, own.dense, own.size
+        for lane in range(0, dense, LANES):
+            simd.store(sums, lane, simd.add_scaled(simd.load(sums, lane), simd.load(values, start + lane), weight))
+        for entry in range(np.uint64(start + dense), np.uint64(start + size)):
+            sums[np.uint32(columns[entry])] += weight * values[entry]
+
+
+@kernel
+def label_scores(index: Postings, vectors: Vectors, width: int, columns: Longs, lines: Array, scores: Floats) -> None:
+    """score = a·product + b·(sum of the vector) + c, where `lines` has the rows a, b and c, by label."""
+    sums = np.empty(width, np.float32)
+    for row in range(len(scores)):
+        sums[:] = 0
+        add_products(index, vectors, row, sums)
+        mass = 0.0
+        for at in range(vectors.offsets[row], vectors.offsets[row + 1]):
+            mass += vectors.values[at]
+        for label in range(len(columns)):
+            scores[row, label] = lines[0, label] * sums[columns[label]] + lines[1, label] * mass + lines[2, label]
+
+
+@kernel
+def term_products(index: Postings, vector: Vectors, factors: Array) -> Array:
+    """Each term's part in the sum of one vector's products with the columns, each column times its factor."""
+    parts = np.zeros(len(vector.terms))
+    for at in range(len(parts)):
+        own = index.lists[vector.terms[at]]
+        for entry in range(own.start, own.start + own.size):
+            parts[at] += vector.values[at] * index.values[entry] * factors[index.columns[entry]]
+    return parts
+
+
+@kernel
+def recount(index: Postings, moments: Array) -> None:
+    """Work out each column's sum of totals, and of their squares, afresh."""
+    moments[:] = 0
+    for own in index.lists:
+        for entry in range(own.start, own.start + own.size):
+            moments[index.columns[entry], 0] += index.totals[entry]
+            moments[index.columns[entry], 1] += index.totals[entry] ** 2
