@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from fenlei.document import (
-    LONGEST_TEXT,
     Document,
     StoredDocument,
     as_list,
@@ -57,14 +56,16 @@ class Classifier:
 
         Settings are stored at creation. On reopening, one that contradicts the model is an error.
         """
-        given = {"method": method, "multi_label": multi_label or None, "hierarchy": hierarchy, **settings}
+        given = {"method": method, "multi_label": multi_label, "hierarchy": hierarchy, **settings}
         wanted = checked_values({name: value for name, value in given.items() if value is not None})
         self.path = None if path is None else Path(path).expanduser().absolute()
         self._live = LiveModel(self.path, wanted if create else None)
         try:
             stored = self.settings
             for name, value in wanted.items():
-                if value != getattr(stored, name):
+                if getattr(stored, name) is None:
+                    self.configure(**{name: value})
+                elif value != getattr(stored, name):
                     raise SettingsError(
                         f"{path} has {name}={getattr(stored, name)!r}, not {value!r}. "
                         "Leave the setting out, or change it with configure."
@@ -229,7 +230,7 @@ class Classifier:
 
 def _checked_texts(texts: Sequence[Any]) -> Sequence[str]:
     """A missing value, as a data frame gives for an empty cell, is an empty text."""
-    if set(map(type, texts)) <= {str} and max(map(len, texts), default=0) <= LONGEST_TEXT:
+    if set(map(type, texts)) <= {str}:
         return texts
     checked: list[str] = []
     try:

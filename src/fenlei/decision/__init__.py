@@ -1,1 +1,1 @@
-"""Scores to answers: probabilities and abstention."""
+"""Scores to answers: probabilities, thresholds, hierarchy and abstention."""

@@ -1,38 +1,56 @@
-"""Scores to probabilities that mean what they say."""
+"""Scores to probabilities. Both forms keep the order of a text's scores."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Flags, Floats
+from fenlei.compute.arrays import Array
 
 
-@dataclass(frozen=True)
-class Calibration:
-    """A softmax of the scores times one fitted factor."""
+class Softmax(NamedTuple):
+    """For one label a text. A score's logit is a rising line that bends at the knots.
 
-    sharpness: float
+    It bends because a score far past the margin says little more than one just past it. One more logit,
+    `stranger`, stands for a text of no known label; its probability is spread evenly over the labels.
+    """
 
-    def probabilities(self, scores: Floats) -> Array:
-        return np.exp(_log_softmax(scores.astype(np.float64) * self.sharpness))
+    slopes: list[float]
+    knots: list[float]
+    stranger: float
 
-    @classmethod
-    def fit(cls, scores: Floats, truth: Flags, usual_sharpness: float) -> "Calibration":
-        """The likeliest factor for held-out scores. With few of them it stays near the method's usual one."""
-        if not len(scores):
-            return cls(usual_sharpness)
-        from scipy.optimize import minimize_scalar  # Slow to import, and answering does without.
+    def logits(self, scores: Array) -> Array:
+        logits = scores * self.slopes[0]
+        for knot, before, after in zip(self.knots, self.slopes, self.slopes[1:], strict=False):
+            logits += np.maximum(scores - knot, 0) * (after - before)
+        return logits
 
-        wide = scores.astype(np.float64)
+    def probabilities(self, scores: Array) -> Array:
+        odds = self.logits(scores)
+        highest = np.maximum(odds.max(axis=1, keepdims=True), self.stranger)
+        np.exp(odds - highest, out=odds)
+        odds += np.exp(self.stranger - highest) / scores.shape[1]
+        odds /= odds.sum(axis=1, keepdims=True)
+        return odds
 
-        def loss(log_ratio: float) -> float:
-            log_probabilities = _log_softmax(wide * (usual_sharpness * np.exp(log_ratio)))
-            return float(2 * log_ratio**2 - log_probabilities[truth].sum())
+    def surely_above(self, probability: float, best: Array, second: Array, label_count: int) -> Array:
+        """True where the best label has this probability even if all others score like the second."""
+        top = self.logits(best)
+        against = np.logaddexp(self.logits(second) + np.log(max(label_count - 1, 1)), self.stranger)
+        return np.logaddexp(top, against) - top <= -np.log(probability)
 
-        best = minimize_scalar(loss, bounds=(-10, 10), method="bounded", options={"xatol": 1e-3})
-        return cls(usual_sharpness * float(np.exp(best.x)))
 
+class Sigmoid(NamedTuple):
+    """For several labels a text. A label's logit is slope · (score + coupling · the best score) + bias."""
 
-def _log_softmax(logits: Array) -> Array:
-    shifted = logits - logits.max(axis=-1, keepdims=True, initial=-np.inf)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    slope: float
+    coupling: float
+    bias: float
+
+    def coupled(self, scores: Array) -> Array:
+        return scores + self.coupling * scores.max(axis=1, keepdims=True)
+
+    def of_coupled(self, coupled: Array) -> Array:
+        return 0.5 + 0.5 * np.tanh((self.slope * coupled + self.bias) / 2)
+
+    def probabilities(self, scores: Array) -> Array:
+        return self.of_coupled(self.coupled(scores))

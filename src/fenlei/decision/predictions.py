@@ -6,19 +6,12 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Floats
-from fenlei.decision.calibration import Calibration
+from fenlei.compute.arrays import Array, Floats, Longs
+from fenlei.decision.decider import REASONS, UNSURE, Decider
 from fenlei.text.familiarity import Familiarity
 
 if TYPE_CHECKING:
     import pyarrow
-
-_REASONS: dict[int, str | None] = {
-    Familiarity.KNOWN: None,
-    Familiarity.EMPTY: "empty text",
-    Familiarity.UNKNOWN: "no known terms",
-    Familiarity.UNTRAINED: "no training documents",
-}
 
 
 class Prediction:
@@ -33,8 +26,8 @@ class Prediction:
 
     @property
     def labels(self) -> list[str]:
-        """All accepted labels, best first."""
-        return [] if self.label is None else [self.label]
+        """All accepted labels, best first, and in a hierarchy their ancestors."""
+        return self._all.accepted[self._row]
 
     @property
     def reason(self) -> str | None:
@@ -74,38 +67,44 @@ class Prediction:
 class Predictions(Sequence[Prediction]):
     """The answers for many texts, held as columns."""
 
-    def __init__(self, label_names: list[str], scores: Floats, familiarity: Array, calibration: Calibration) -> None:
-        self.label_names = label_names
-        """The labels that name the columns of `scores` and `probabilities`, sorted."""
+    def __init__(self, decider: Decider, scores: Floats, statuses: Array, answers: Longs) -> None:
+        self._decider, self._statuses, self._answers = decider, statuses, answers
+        if np.count_nonzero(statuses):
+            answers[statuses != Familiarity.KNOWN] = -1
         self.scores = scores
-        """The method's own scores, texts by labels."""
-        self._familiarity = familiarity
-        self._calibration = calibration
-        self.best: list[str | None] = [None] * len(scores)
+        """The method's own scores, texts by labels, the labels in sorted order."""
+        self.best: list[str | None] = decider.name_array.take(answers).tolist()
         """Each text's label, or None where the model abstains."""
-        if label_names:
-            self.best = [label_names[column] for column in scores.argmax(1).tolist()]
-            for row in familiarity.nonzero()[0].tolist():
-                self.best[row] = None
+
+    @property
+    def label_names(self) -> list[str]:
+        """The columns of `probabilities`: the labels in sorted order, then a hierarchy's other nodes."""
+        return self._decider.names
+
+    @functools.cached_property
+    def accepted(self) -> list[list[str]]:
+        """Each text's `labels`."""
+        return self._decider.accepted(self.scores, self._answers)
 
     @functools.cached_property
     def probabilities(self) -> Array:
-        """Texts by labels. Where there is no ground for an answer, all labels are equally likely."""
+        """Texts by `label_names`. For an empty or unknown text all labels are equally likely."""
         if not self.label_names:
             return np.empty(self.scores.shape)
-        probabilities = self._calibration.probabilities(self.scores)
-        probabilities[self._familiarity != Familiarity.KNOWN] = 1 / len(self.label_names)
-        return probabilities
+        groundless = (self._statuses != Familiarity.KNOWN) & (self._statuses < UNSURE)
+        return self._decider.probabilities(self.scores.astype(np.float64), groundless)
 
     @functools.cached_property
     def confidences(self) -> list[float | None]:
         """The probability of each text's label."""
-        highest = self.probabilities.max(axis=1, initial=0).tolist()
-        return [None if label is None else probability for label, probability in zip(self.best, highest, strict=True)]
+        confidences = np.full(len(self), None)
+        rows = np.flatnonzero(self._answers >= 0)
+        confidences[rows] = self.probabilities[rows, self._answers[rows]]
+        return confidences.tolist()
 
     @functools.cached_property
     def reasons(self) -> list[str | None]:
-        return list(map(_REASONS.__getitem__, self._familiarity.tolist()))
+        return list(map(REASONS.__getitem__, self._statuses.tolist()))
 
     def to_arrow(self) -> "pyarrow.Table":
         """A table with the columns label, labels, confidence and reason."""
@@ -114,7 +113,7 @@ class Predictions(Sequence[Prediction]):
         text = pyarrow.string()
         return pyarrow.table({
             "label": pyarrow.array(self.best, text),
-            "labels": pyarrow.array([prediction.labels for prediction in self], pyarrow.list_(text)),
+            "labels": pyarrow.array(self.accepted, pyarrow.list_(text)),
             "confidence": pyarrow.array(self.confidences, pyarrow.float64()),
             "reason": pyarrow.array(self.reasons, text),
         })  # fmt: skip
@@ -131,7 +130,7 @@ class Predictions(Sequence[Prediction]):
     def __getitem__(self, index: slice) -> "Predictions": ...
     def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
         if isinstance(index, slice):
-            return Predictions(self.label_names, self.scores[index], self._familiarity[index], self._calibration)
+            return Predictions(self._decider, self.scores[index], self._statuses[index], self._answers[index])
         return Prediction(self, index)
 
     def __repr__(self) -> str:

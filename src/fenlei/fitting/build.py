@@ -8,45 +8,75 @@ from typing import Any
 
 import numpy as np
 
-from fenlei.compute.arrays import Longs
 from fenlei.compute.threads import thread_map
-from fenlei.decision.calibration import Calibration
+from fenlei.decision.policy import Policy, Thresholds
 from fenlei.document import StoredDocument
+from fenlei.fitting import thresholding
+from fenlei.fitting.calibrating import fit_sigmoid, fit_softmax
 from fenlei.fitting.fit import Fit
-from fenlei.fitting.held_out import FOLDS, HeldOut, folds_of, held_out
+from fenlei.fitting.held_out import FOLDS, HeldOut, held_out, joined, scored, splits
 from fenlei.methods.corpus import Corpus
-from fenlei.methods.protocol import method_class
+from fenlei.methods.protocol import Method, method_class
 from fenlei.settings import Settings
 from fenlei.text.familiarity import Familiarity
 
-_ENOUGH_HELD_OUT, _MOST_HELD_OUT = 1000, 10_000
+_ENOUGH_TO_CALIBRATE, _ENOUGH_FOR_THRESHOLDS, _MOST_HELD_OUT = 1000, 4000, 10_000
 
 
 def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
     """The fit that these documents give, in whatever order they come and on however many threads."""
     label_counts = Counter(label for document in documents for label in document.labels)
+    unlabelled = sum(not document.labels for document in documents)
     if not label_counts:
-        return Fit(settings, None, label_counts, Calibration(1.0))
-    corpus, kind = Corpus.of(documents), method_class(settings)
-    tasks: list[Callable[[], Any]] = [functools.partial(kind.fit, corpus, settings)]
-    tasks += [functools.partial(held_out, corpus, settings, *split) for split in _calibration_splits(corpus)]
+        return Fit(
+            settings, None, label_counts, unlabelled, Policy(fit_softmax(np.empty(0, np.float32), np.empty(0, bool), 1))
+        )
+    corpus = Corpus.of(documents)
+    tasks: list[Callable[[], Any]] = [functools.partial(method_class(settings).fit, corpus, settings)]
+    for training, testing in splits(corpus)[: _folds_needed(corpus, settings)]:
+        tasks.append(functools.partial(held_out, corpus, settings, training, testing[:_MOST_HELD_OUT]))
     method, *parts = thread_map(lambda task: task(), tasks)
-    return Fit(settings, method, label_counts, _calibration(parts, kind.sharpness))
+    held = joined(parts, corpus)
+    held = held.take(held.familiarity == Familiarity.KNOWN)
+    policy = _several_labels(held, method, corpus, unlabelled) if settings.multi_label else _one_label(held, method)
+    return Fit(settings, method, label_counts, unlabelled, policy)
 
 
-def _calibration_splits(corpus: Corpus) -> list[tuple[Longs, Longs]]:
+def _folds_needed(corpus: Corpus, settings: Settings) -> int:
     """One fold of a large corpus, and all folds of a small one."""
-    if len(corpus.labels) < 2:
-        return []
-    folds = folds_of(corpus)
-    wanted = min(FOLDS, math.ceil(_ENOUGH_HELD_OUT * FOLDS / len(corpus)))
-    splits = [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)[:_MOST_HELD_OUT]) for fold in range(wanted)]
-    return [(training, testing) for training, testing in splits if len(training) and len(testing)]
+    if settings.multi_label and settings.thresholds == "percentile":
+        return FOLDS
+    enough = _ENOUGH_FOR_THRESHOLDS if settings.multi_label or settings.target_precision else _ENOUGH_TO_CALIBRATE
+    return math.ceil(enough * FOLDS / len(corpus))
 
 
-def _calibration(parts: list[HeldOut], usual_sharpness: float) -> Calibration:
-    if not parts:
-        return Calibration(usual_sharpness)
-    held = HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
-    answerable = (held.familiarity == Familiarity.KNOWN) & (held.truth & np.isfinite(held.scores)).any(axis=1)
-    return Calibration.fit(held.scores[answerable], held.truth[answerable], usual_sharpness)
+def _one_label(held: HeldOut, method: Method) -> Policy:
+    answerable = held.take((held.truth & np.isfinite(held.scores)).any(axis=1) & (len(method.labels) > 1))
+    softmax, target = (
+        fit_softmax(answerable.scores, answerable.truth, method.sharpness),
+        method.settings.target_precision,
+    )
+    if not target:
+        return Policy(softmax)
+    confidences = softmax.probabilities(np.maximum(held.scores, -1e30)).max(axis=1)
+    right = held.truth[np.arange(len(confidences)), held.scores.argmax(axis=1)]
+    return Policy(softmax, precise_from=thresholding.for_precision(confidences, right, target, otherwise=1.0))
+
+
+def _several_labels(held: HeldOut, method: Method, corpus: Corpus, unlabelled: int) -> Policy:
+    settings, sigmoid = method.settings, fit_sigmoid(held.scores, held.truth, method.sharpness)
+    fitted = np.isfinite(held.scores)
+    coupled, right = sigmoid.coupled(held.scores)[fitted], held.truth[fitted]
+    if settings.thresholds == "percentile":
+        if settings.faithful or not right.any():
+            held = scored(method, corpus, np.arange(len(corpus)))
+        thresholds = thresholding.percentiles(held.scores, held.truth, corpus.labels, settings.percentile)
+    elif settings.target_precision:
+        cut = thresholding.for_precision(coupled, right, settings.target_precision, otherwise=1e30)
+        thresholds = Thresholds(cut, 0.0, {}, coupled=True)
+    elif settings.target_recall and right.any():
+        thresholds = Thresholds(thresholding.for_recall(coupled[right], settings.target_recall), 0.0, {}, coupled=True)
+    else:
+        sizes = np.bincount(corpus.memberships.indices)
+        thresholds = thresholding.best_f1(held.scores, held.truth, sizes, sigmoid, keep_best=not unlabelled)
+    return Policy(sigmoid, thresholds)

@@ -1,13 +1,14 @@
 """Scores of training documents from fits that did not see them."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fenlei.compute.arrays import Array, Flags, Floats, Longs
-from fenlei.fitting.fit import score_batch
+from fenlei.fitting.scoring import score_batch
 from fenlei.methods.corpus import Corpus
-from fenlei.methods.protocol import method_class
+from fenlei.methods.protocol import Method, method_class
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
 
@@ -22,17 +23,32 @@ class HeldOut(NamedTuple):
     familiarity: Array
     truth: Flags
 
+    def take(self, chosen: Any) -> "HeldOut":
+        return HeldOut(self.rows[chosen], self.scores[chosen], self.familiarity[chosen], self.truth[chosen])
 
-def folds_of(corpus: Corpus, count: int = FOLDS) -> Longs:
-    """Each document's fold, by the hash of its text, so that copies stay together."""
-    return np.array([int.from_bytes(document.digest[-4:]) % count for document in corpus.documents])
+
+def splits(corpus: Corpus, count: int = FOLDS) -> list[tuple[Longs, Longs]]:
+    """The training and testing rows of each usable fold. Folds go by the text's hash, so copies stay together."""
+    folds = np.array([int.from_bytes(document.digest[-4:]) % count for document in corpus.documents])
+    labelled = np.diff(corpus.memberships.indptr) > 0
+    usable = [fold for fold in np.unique(folds) if labelled[folds != fold].any()]
+    return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in usable]
 
 
 def held_out(corpus: Corpus, settings: Settings, training: Longs, testing: Longs) -> HeldOut:
     """Fit on some rows of the corpus and score others."""
-    method = method_class(settings).fit(corpus.subset(training), settings)
-    own_scores, familiarity = score_batch(method, Batch.of([corpus.texts[row] for row in testing.tolist()]))
-    scores = np.full((len(testing), len(corpus.labels)), -np.inf, np.float32)
+    return scored(method_class(settings).fit(corpus.subset(training), settings), corpus, testing)
+
+
+def scored(method: Method, corpus: Corpus, rows: Longs) -> HeldOut:
+    own_scores, familiarity, _ = score_batch(method, Batch.of([corpus.texts[row] for row in rows.tolist()]))
+    scores = np.full((len(rows), len(corpus.labels)), -np.inf, np.float32)
     fitted = set(method.labels)
     scores[:, [label in fitted for label in corpus.labels]] = own_scores
-    return HeldOut(testing, scores, familiarity, corpus.memberships[testing].toarray() > 0)
+    return HeldOut(rows, scores, familiarity, corpus.memberships[rows].toarray() > 0)
+
+
+def joined(parts: Sequence[HeldOut], corpus: Corpus) -> HeldOut:
+    shape = (0, len(corpus.labels))
+    none = HeldOut(np.empty(0, np.int64), np.empty(shape, np.float32), np.empty(0, np.uint8), np.empty(shape, bool))
+    return HeldOut(*map(np.concatenate, zip(none, *parts, strict=True)))

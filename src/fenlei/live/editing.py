@@ -3,14 +3,18 @@
 from collections.abc import Iterable, Mapping
 
 from fenlei.document import CORRECTION_WEIGHT, Document, StoredDocument, digest_of, encode_text
-from fenlei.errors import NotFoundError
-from fenlei.live.importing import Import, require_one_label
+from fenlei.errors import NotFoundError, SettingsError
+from fenlei.live.importing import Import, check_label_count
 from fenlei.store.records import Reader, Writer
 
 
 def configure(writer: Writer, changes: Mapping[str, object]) -> None:
     old = writer.settings()
     new = old.changed(changes)
+    if new.multi_label is None and writer.previous.size:
+        raise SettingsError("The setting multi_label must be true or false once a model has documents.")
+    if old.multi_label and not new.multi_label and any(len(labels) != 1 for labels in writer.label_set_counts()):
+        raise SettingsError("Some documents have several labels or none. Relabel or remove them first.")
     if new != old:
         writer.set_settings(new)
     if new.fitted_part() != old.fitted_part():
@@ -25,7 +29,7 @@ def document_with_id(reader: Reader, id: str) -> StoredDocument:
 
 
 def relabel(writer: Writer, documents: list[StoredDocument], labels: tuple[str, ...]) -> None:
-    require_one_label(labels)
+    check_label_count(writer.settings().multi_label, labels)
     for document in documents:
         writer.revise(document, labels, max(document.weight, CORRECTION_WEIGHT))
 

@@ -39,9 +39,20 @@ class Import:
         self._first_labels: dict[bytes, tuple[str, ...]] = {}
 
     def run(self, documents: Iterable[Document]) -> ImportReport:
+        settings = self._writer.settings()
+        several, unlabelled = False, None
         for document in map(checked_document, documents):
-            require_one_label(document.labels, document.origin)
+            if len(document.labels) != 1:
+                check_label_count(settings.multi_label, document.labels, document.origin)
+                several, unlabelled = (
+                    several or bool(document.labels),
+                    unlabelled or (None if document.labels else document),
+                )
             self._report.ids.append(self._take(document))
+        if settings.multi_label is None and self._report.ids:
+            if unlabelled is not None:
+                check_label_count(several, (), unlabelled.origin)
+            self._writer.set_settings(settings.changed({"multi_label": several}))
         return self._report
 
     def _take(self, document: Document) -> str:
@@ -116,6 +127,8 @@ class Import:
         self._writer.insert(id, digest, document.labels, document.weight, document.batch, self._time, encoded)
 
 
-def require_one_label(labels: tuple[str, ...], origin: str | None = None) -> None:
-    if len(labels) != 1:
-        raise InputError(at_origin(origin, f"A document needs exactly one label, and this has {len(labels)}."))
+def check_label_count(multi_label: bool | None, labels: tuple[str, ...], origin: str | None = None) -> None:
+    if multi_label is False and len(labels) != 1:
+        cause = f"It has {len(labels)} labels" if labels else "It has no label"
+        way_out = "Give it one, or set multi_label=true."
+        raise InputError(at_origin(origin, f"{cause}, and this model takes exactly one a document. {way_out}"))

@@ -12,7 +12,7 @@ from fenlei.store.snapshot import peek_snapshot, read_snapshot, write_snapshot
 from fenlei.text.ngrams import FEATURE_VERSION
 
 # Raise the number when the arrays or facts of any fit change their meaning.
-_VERSION = f"2/{FEATURE_VERSION}"
+_VERSION = f"3/{FEATURE_VERSION}"
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError)
 
 log = logging.getLogger("fenlei")
@@ -37,7 +37,9 @@ class State:
         self.fit.configure(reader.settings())
         for entry in entries[1:]:
             if entry.changes != self.entry.changes:
-                self.fit.update(reader.added_by(entry), reader.removed_by(entry), entry.position, reader.fetch)
+                added, removed = reader.added_by(entry), reader.removed_by(entry)
+                if not self.fit.update(added, removed, entry.position, reader.fetch):
+                    return False
             self.entry = entry
         return True
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from fenlei.errors import SettingsError
 from fenlei.settings import suffix, vector
+from fenlei.settings.decision import DecisionSettings
 from fenlei.settings.fields import checked_value, setting
 
 METHODS = vector.METHODS | suffix.METHODS
@@ -26,7 +27,7 @@ class _GeneralSettings:
 
 
 @dataclass(frozen=True)
-class Settings(suffix.SuffixSettings, vector.VectorSettings, _GeneralSettings):
+class Settings(suffix.SuffixSettings, vector.VectorSettings, DecisionSettings, _GeneralSettings):
     def changed(self, changes: Mapping[str, object]) -> "Settings":
         """These settings with some replaced. Values may be given as typed on a command line.
 
@@ -41,6 +42,7 @@ class Settings(suffix.SuffixSettings, vector.VectorSettings, _GeneralSettings):
             if values[name] != getattr(after, name):
                 methods = ", ".join(_FIELDS[name].metadata["methods"])
                 raise SettingsError(f"The method {changed.method} has no setting {name}. It is for {methods}.")
+        changed.check_decision()
         return changed
 
     def in_use(self) -> dict[str, Any]:

@@ -45,7 +45,9 @@ def setting(
 
 def checked_value(field: "dataclasses.Field[Any]", value: object) -> Any:
     choices, between = field.metadata["choices"], field.metadata["between"]
-    if field.type is bool:
+    if value is None and field.default is None:
+        return None
+    if field.type in (bool, bool | None):
         wanted, checked = "true or false", _SWITCH_WORDS.get(str(value).lower())
     elif field.type in (int, float):
         wanted = f"a {'whole ' if field.type is int else ''}number from {between[0]:g} to {between[1]:g}"

@@ -87,10 +87,14 @@ class Reader:
                 raise sqlite3.DatabaseError(f"the text of document {row[1]!r} is not what was stored")
             yield _document(row)
 
+    def label_set_counts(self) -> dict[tuple[str, ...], int]:
+        rows = self._run("SELECT labels, count(*) FROM documents WHERE removed_at IS NULL GROUP BY 1")
+        return {_parse_labels(labels): count for labels, count in rows}
+
     def label_counts(self) -> dict[str, int]:
         counts = Counter[str]()
-        for labels, count in self._run("SELECT labels, count(*) FROM documents WHERE removed_at IS NULL GROUP BY 1"):
-            counts.update(dict.fromkeys(_parse_labels(labels), count))
+        for labels, count in self.label_set_counts().items():
+            counts.update(dict.fromkeys(labels, count))
         return dict(sorted(counts.items()))
 
     def batch_counts(self) -> dict[str, int]:

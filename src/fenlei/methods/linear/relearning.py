@@ -110,7 +110,7 @@ def _add_document(
 
 @routine
 def _first_row(table: Table, scan: Scan, term: int, spare: int, work: _Work, sums: Sums) -> tuple[int, np.float32]:
-    """A row and a square with which a new term scores as it did while it was unknown. Terms from `spare` on are free."""
+    """A row and a square with which a new term scores as it did while it was unknown. `spare` is a free term."""
     kind = scan.keys[term] & ROLE_MASK
     if kind != WORD or not table.unseen_squares[SUBWORD]:
         return EMPTY_ROW, table.unseen_squares[kind]

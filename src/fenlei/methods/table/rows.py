@@ -123,8 +123,8 @@ def sum_rows(rows: Rows, handles: Ints, scales: Floats, count: np.uint64, totals
         dense_count += np.uint64(handle > 0)
         sparse_stop += np.uint64(handle < 0)
     last = max(width - LANES, 0)  # The last vector overlaps the one before, and does not read the next row.
-    for start in range(0, width, 2 * LANES):
-        lane, second = min(start, last), min(start + LANES, last)
+    for first in range(0, width, 2 * LANES):
+        lane, second = min(first, last), min(first + LANES, last)
         low = high = simd.zeros()
         for at in range(dense_count):
             row = handles[at] * width

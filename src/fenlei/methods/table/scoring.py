@@ -63,7 +63,7 @@ class Picked(NamedTuple):
 
 @kernel
 def score_texts(table: Table, folds: Keys, codes: Array, lengths: Longs, scores: Floats, familiarity: Array) -> None:
-    """Two texts are under way at once: one's rows arrive while the next is scanned, and its slots while those are summed."""
+    """Two texts overlap: one's rows arrive while the next is scanned, and the next's slots while those are summed."""
     scan = new_scan(lengths)
     sums = new_sums(table, scan)
     start = term_count = 0
@@ -118,7 +118,7 @@ def pick_rows(table: Table, scan: Scan, term_count: int, sums: Sums) -> Picked:
 
 @routine
 def look_up(table: Table, scan: Scan, first: int, stop: int, sums: Sums) -> tuple[np.float32, int, int]:
-    """List each term's row and tf at its number less one; return Σ tf²·square, the known terms and the unknown words."""
+    """List each term's row and tf at its number less one; return Σ tf²·square, and count known terms and new words."""
     slots, width = table.slots, table.rows.sizes[WIDTH]
     # Two loops: the shorter the one that waits for memory, the more of its turns the processor overlaps.
     for term in range(np.uint64(first), np.uint64(stop)):
