@@ -21,6 +21,8 @@ from fenlei.settings import Settings
 from fenlei.text.familiarity import Familiarity
 
 _ENOUGH_TO_CALIBRATE, _ENOUGH_FOR_THRESHOLDS, _MOST_HELD_OUT = 1000, 4000, 10_000
+# How often a score is right depends little on the size of the fit, so a large corpus is calibrated on a part.
+_CHEAP_CHARACTERS, _LEAST_SHARE = 18_000_000, 0.3
 
 
 def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
@@ -33,8 +35,10 @@ def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
         )
     corpus = Corpus.of(documents)
     tasks: list[Callable[[], Any]] = [functools.partial(method_class(settings).fit, corpus, settings)]
+    affordable = math.ceil(len(corpus) * max(_CHEAP_CHARACTERS / (1 + sum(map(len, corpus.texts))), _LEAST_SHARE))
     for training, testing in splits(corpus)[: _folds_needed(corpus, settings)]:
-        tasks.append(functools.partial(held_out, corpus, settings, training, testing[:_MOST_HELD_OUT]))
+        # The order is that of a hash, so the first rows are a random sample.
+        tasks.append(functools.partial(held_out, corpus, settings, training[:affordable], testing[:_MOST_HELD_OUT]))
     method, *parts = thread_map(lambda task: task(), tasks)
     held = joined(parts, corpus)
     held = held.take(held.familiarity == Familiarity.KNOWN)

@@ -28,6 +28,7 @@ def score_batch(
             decider.choose(scores, statuses, answers)
 
     if count == 1:
+        checked_text(batch.texts[0])
         run(batch, scores, statuses, answers)
     elif count:
         checked_text(batch.texts[int(batch.lengths.argmax())])

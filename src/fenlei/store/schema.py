@@ -4,6 +4,7 @@ APPLICATION_ID = int.from_bytes(b"fnli")
 FORMAT_VERSION = 1
 
 SCHEMA = f"""
+PRAGMA page_size = 8192;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 

@@ -13,12 +13,12 @@ from fenlei.compute.threads import thread_map
 from fenlei.features.counts import sparse_rows
 from fenlei.methods.linear.step import NEGLIGIBLE, OFFSET, dual_change
 
-_TOLERANCE = 0.05
+_TOLERANCE = 0.08
 _MOST_ROUNDS = 30
 _MOST_SHORT_SWEEPS = 20
 _LOOKAHEAD = 32
 # Dropping smaller weights keeps rows sparse, and moves a score by about this much at most.
-_SMALLEST_WEIGHT = 0.003
+_SMALLEST_WEIGHT = 0.01
 
 
 class Problem(NamedTuple):

@@ -1,10 +1,11 @@
 """A corpus to the SVM's vectors, and the solution to a table."""
 
 import numpy as np
-from scipy.sparse import vstack
+from scipy.sparse import csr_array, vstack
 
 from fenlei.compute.arrays import Array, Floats, Ints
 from fenlei.compute.jit import kernel
+from fenlei.features.counts import column_counts
 from fenlei.features.vocabulary import table_of
 from fenlei.features.weighting import concentration_weights, damped
 from fenlei.methods.corpus import Corpus
@@ -30,10 +31,9 @@ def train(corpus: Corpus, settings: Settings) -> tuple[Table, Ints, Floats]:
     kinds = (keys & ROLE_MASK).astype(np.uint8)
     term_count, feature_count = len(counts.keys), len(keys)
 
-    matrix, by_label = counts.matrix, corpus.memberships.tocsc()
-    offsets, columns, values = _vectors(
-        matrix.indptr, matrix.indices, matrix.data, subwords.indptr, subwords.indices, feature_count
-    )
+    by_label = corpus.memberships.tocsc()
+    offsets, columns, values = _vectors(counts.matrix, subwords)
+    del counts
     weights, spreads = concentration_weights(offsets, columns, feature_count + 1, by_label.indices, by_label.indptr)
     unseen_squares = (weights[-1] * _WEIGHT_OF_KIND) ** 2
     unseen_squares[SUBWORD] *= settings.subwords
@@ -73,18 +73,49 @@ def _label_costs(sizes: Array) -> Floats:
     return scaled
 
 
-@kernel
-def _vectors(
-    offsets: Array, terms: Ints, counts: Floats, subword_offsets: Array, subwords: Ints, constant: int
-) -> tuple[Array, Ints, Floats]:
+def _vectors(matrix: csr_array, subwords: csr_array) -> tuple[Array, Ints, Floats]:
     """CSR rows of damped counts: each document's terms, its words' subwords, and last the constant feature."""
+    term_count, subword_count = subwords.shape
+    most = (
+        matrix.nnz
+        + matrix.shape[0]
+        + int(column_counts(matrix.indices, term_count) @ np.diff(subwords.indptr).astype(np.int64))
+    )
+    # NumPy asks for huge pages and Numba does not, which for arrays this large halves the time to fill them.
+    starts, columns, values = (
+        np.zeros(len(matrix.indptr), np.int64),
+        np.empty(most, np.int32),
+        np.empty(most, np.float32),
+    )
+    _fill_vectors(
+        matrix.indptr,
+        matrix.indices,
+        matrix.data,
+        subwords.indptr,
+        subwords.indices,
+        subword_count,
+        starts,
+        columns,
+        values,
+    )
+    return starts, columns[: starts[-1]], values[: starts[-1]]
+
+
+@kernel
+def _fill_vectors(
+    offsets: Array,
+    terms: Ints,
+    counts: Floats,
+    subword_offsets: Array,
+    subwords: Ints,
+    subword_count: int,
+    starts: Array,
+    columns: Ints,
+    values: Floats,
+) -> None:
     first_subword = len(subword_offsets) - 1
-    most = len(terms) + len(offsets)
-    for term in terms:
-        most += subword_offsets[term + 1] - subword_offsets[term]
-    starts = np.zeros(len(offsets), np.int64)
-    columns, values = np.empty(most, np.int32), np.empty(most, np.float32)
-    places = np.full(constant - first_subword, -1, np.int64)
+    constant = first_subword + subword_count
+    places = np.full(subword_count, -1, np.int64)
     used = 0
     for document in range(len(offsets) - 1):
         for at in range(offsets[document], offsets[document + 1]):
@@ -101,7 +132,6 @@ def _vectors(
         columns[used], values[used] = constant, 1
         used += 1
         starts[document + 1] = used
-    return starts, columns[:used], values[:used]
 
 
 @kernel
