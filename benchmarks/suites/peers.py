@@ -1,0 +1,73 @@
+"""The default model against fastText and scikit-learn: accuracy, training time and classifying speed."""
+
+import statistics
+import tempfile
+from pathlib import Path
+
+from benchmarks.corpora import Corpora, Corpus
+from benchmarks.measuring import accuracy, print_header, print_row, race, timed
+from benchmarks.peers import FastText, ScikitLearn
+from fenlei import Classifier
+
+
+def run(corpora: Corpora) -> None:
+    with Classifier() as warm_up:
+        warm_up.add_many(["one text", "another"], ["a", "b"])
+        warm_up.classify("one")
+    rows = {corpus.name: _measure(corpus) for corpus in corpora.each() if corpus.single_label}
+    tables = {
+        "accuracy": ("fenlei %", "scikit-learn %", "fastText %"),
+        "training": ("fenlei s", "× fastText", "× scikit-learn"),
+        "classifying": (
+            "texts/s",
+            "MB/s",
+            "× fastText",
+            "× fastText, prepared",
+            "2 threads ÷ 1",
+            "one text × fastText",
+        ),
+    }
+    for place, (title, columns) in enumerate(tables.items()):
+        print_header(title, *columns)
+        for name, row in rows.items():
+            print_row(name, *row[place])
+        if title == "accuracy":
+            print_row("mean", *map(statistics.fmean, zip(*(row[place] for row in rows.values()), strict=True)))
+
+
+def _measure(corpus: Corpus) -> tuple[tuple[object, ...], ...]:
+    texts, labels = corpus.test.texts, corpus.test.labels
+    fast_training, fast = timed(lambda: FastText(corpus))
+    scikit_training, scikit = timed(lambda: ScikitLearn(corpus))
+    with tempfile.TemporaryDirectory() as folder, Classifier(Path(folder, "model")) as model:
+        training, _ = timed(lambda: model.add_many(corpus.train.texts, corpus.train.labels, ids=corpus.train.ids))
+        answers = model.classify_many(texts).best, scikit.predict(texts), fast.predict(texts)
+        prepared, few = fast.prepare(texts), texts[:: len(texts) // 300 + 1]
+        one, peer, peer_prepared = race(
+            lambda: model.classify_many(texts, threads=1).best,
+            lambda: fast.predict(texts),
+            lambda: fast.predict_prepared(prepared),
+        )
+        alone, two = race(
+            lambda: model.classify_many(texts, threads=1).best,
+            lambda: model.classify_many(texts, threads=2).best,
+            seconds=1,
+        )
+        single, peer_single = race(
+            lambda: [model.classify(text).label for text in few],
+            lambda: [fast.predict([text]) for text in few],
+            seconds=0.5,
+        )
+    megabytes = sum(len(text.encode()) for text in texts) / 1e6
+    return (
+        tuple(accuracy(side, labels) for side in answers),
+        (training, fast_training / training, scikit_training / training),
+        (
+            f"{len(texts) / one:,.0f}",
+            round(megabytes / one),
+            peer / one,
+            peer_prepared / one,
+            alone / two,
+            peer_single / single,
+        ),
+    )

@@ -1,0 +1,112 @@
+"""The default method against plain restatements, and on hard streams."""
+
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+from scipy.sparse import csr_array
+
+from fenlei import Classifier
+from fenlei.methods.linear.solver import Problem, solve
+from tests.samples import accuracy, topic_corpus
+
+
+def test_the_solver_reaches_the_minimum_of_the_primal():
+    chance = np.random.default_rng(0)
+    vectors = (chance.random((60, 15)) * (chance.random((60, 15)) < 0.3)).astype(np.float32)
+    positive, costs = chance.random((60, 20)) < 0.2, chance.choice([1, 3], 60)
+    rows = csr_array(vectors)
+    problem = Problem(
+        rows.indptr.astype(np.int64), rows.indices, rows.data, (vectors**2).sum(1), np.float32(0.5 / costs)
+    )
+    weights, betas = solve(problem, 15, csr_array(positive))
+
+    def primal(w, label):
+        slack = np.maximum(0, 1 - np.where(positive[:, label], 1, -1) * (vectors @ w - 1))
+        return w @ w / 2 + costs @ slack**2
+
+    np.testing.assert_allclose(weights.toarray(), vectors.T @ betas.toarray(), atol=0.004)
+    for label in (0, 19):
+        assert primal(weights.toarray()[:, label], label) <= 1.005 * minimize(primal, np.zeros(15), args=label).fun
+
+
+@pytest.mark.parametrize("labels", [4, 70])
+def test_a_stream_sorted_by_class_stays_with_a_fresh_build(labels):
+    texts, names = topic_corpus(1400, labels=labels, signal=0.3)
+    live = Classifier(refit_share=100)
+    live.add_many(texts[:1050], names[:1050])
+    for name, text in sorted(zip(names[1050:], texts[1050:], strict=True)):
+        live.add(text, name)
+    fresh = Classifier()
+    fresh.add_many(texts, names)
+    probes = topic_corpus(2000, labels=labels, signal=0.3, seed=1)
+    assert accuracy(live, *probes) >= accuracy(fresh, *probes) - 0.015
+
+
+def test_labels_can_outgrow_the_table_one_by_one():
+    texts, names = topic_corpus(500, labels=100, signal=0.8)
+    live = Classifier(refit_share=100)
+    live.add_many(texts[:3], names[:3])
+    for text, name in zip(texts, names, strict=True):
+        live.add(text, name)
+    assert accuracy(live, *topic_corpus(500, labels=100, signal=0.8, seed=1)) >= 0.95
+
+
+def test_five_examples_a_class_get_their_own_labels():
+    texts, labels = topic_corpus(50, labels=10, signal=0.2)
+    model = Classifier()
+    model.add_many(texts, labels)
+    assert model.classify_many(texts).best == labels
+
+
+def test_a_class_of_ten_does_not_drown_beside_one_of_a_thousand():
+    texts, labels = topic_corpus(2000, labels=2)
+    model = Classifier()
+    model.add_many(texts[::2] + texts[1:20:2], labels[::2] + labels[1:20:2])
+    assert accuracy(model, texts[21::2], labels[21::2]) >= 0.9
+
+
+def test_a_bad_batch_can_be_withdrawn():
+    model, probes = Classifier(), topic_corpus(1000, signal=0.3, seed=1)
+    model.add_many(*topic_corpus(1200, signal=0.3))
+    before = accuracy(model, *probes)
+    model.add_many(topic_corpus(400, signal=0.9, seed=2)[0][::4], ["topic1"] * 100, batch="bad")
+    model.add_many(topic_corpus(40, signal=0.3, seed=3)[0][::4], ["topic0"] * 10, batch="good")
+    model.configure(refit_share=100)
+    assert accuracy(model, *probes) < before - 0.01
+    model.remove_batch("bad")
+    assert accuracy(model, *probes) >= before - 0.01
+
+
+def test_corrections_stick_through_changes_a_rebuild_and_the_old_file():
+    texts, labels = topic_corpus(2000)
+    model = Classifier()
+    ids = model.add_many(texts[:1000], labels[:1000])
+    corrected = [*texts[0:40:4], "a text that was never stored"]
+    for id in ids[0:40:8]:
+        model.relabel(id, "topic1")
+    for text in [*texts[4:40:8], corrected[-1]]:
+        model.correct(text, "topic1")
+    assert set(model.classify_many(corrected).best) == {"topic1"}
+    for number, (text, label) in enumerate(zip(texts[1000:], labels[1000:], strict=True)):
+        model.add(text, label)
+        if number % 50 == 49:
+            assert set(model.classify_many(corrected).best) == {"topic1"}
+    model.add_many(texts[:1000], labels[:1000])
+    model.rebuild()
+    assert set(model.classify_many(corrected).best) == {"topic1"}
+
+
+def test_probabilities_are_calibrated():
+    model, (texts, labels) = Classifier(), topic_corpus(5000, signal=0.1, seed=1)
+    model.add_many(*topic_corpus(3000, signal=0.1))
+    predictions = model.classify_many(texts)
+    confidences, right = np.array(predictions.confidences), np.array(predictions.best) == np.array(labels)
+    assert 0 <= predictions.probabilities.min() <= predictions.probabilities.max() <= 1
+    assert np.abs(np.bincount((confidences * 10).astype(int), confidences - right)).sum() / len(texts) < 0.05
+
+
+@pytest.mark.parametrize(("labels", "han"), [(2, False), (10, True), (20, False)])
+def test_a_hundred_short_texts_make_a_model_under_a_megabyte(tmp_path, labels, han):
+    with Classifier(tmp_path / "m") as model:
+        model.add_many(*topic_corpus(100, labels=labels, han=han))
+    assert sum(file.stat().st_size for file in (tmp_path / "m").iterdir()) < 1e6
