@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from fenlei.document import Document
     from fenlei.live.importing import ImportReport
     from fenlei.settings import Settings
+    from fenlei.sources.reading import read
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Settings",
     "SettingsError",
     "StoreError",
+    "read",
 ]
 
 # Imported on first use, so that a command that needs no NumPy starts without it.
@@ -36,6 +38,7 @@ _MODULE_OF = {
     "Prediction": "decision.predictions",
     "Predictions": "decision.predictions",
     "Settings": "settings",
+    "read": "sources.reading",
 }
 
 

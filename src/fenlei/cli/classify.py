@@ -1,60 +1,141 @@
 """`classify`."""
 
+import collections
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from fenlei.cli.inputs import in_batches, read_sources
+from fenlei.cli.inputs import NO_INPUTS, Inputs, reads_texts
 from fenlei.cli.options import Model, open_model
-from fenlei.cli.output import excerpt, json_line, table_lines
-from fenlei.document import Document
+from fenlei.cli.results import Writer
 from fenlei.errors import InputError
+
+if TYPE_CHECKING:
+    from fenlei.sources.records import Records
+
+_STANDARD_INPUT = Path("-")
+_BATCH_SIZE, _RECORD_SIZE = 200_000, 100  # In characters.
 
 
 class Format(StrEnum):
     table = "table"
     jsonl = "jsonl"
+    csv = "csv"
 
 
+_FORMS = {f".{form}": form for form in ("xlsx", "csv", "tsv", "parquet", "jsonl")}
+
+
+@reads_texts
 def classify(
     model: Model,
-    sources: Annotated[
-        list[Path] | None, typer.Argument(metavar="[SOURCE... | -]", help="Files or folders; - reads one text a line.")
-    ] = None,
+    sources: Inputs = NO_INPUTS,
     texts: Annotated[list[str] | None, typer.Option("--text", help="A text to classify.")] = None,
     top: Annotated[int | None, typer.Option(min=1, help="Show the probabilities of this many labels.")] = None,
     format: Annotated[Format | None, typer.Option(help="By default a table on a terminal, else jsonl.")] = None,
-    output: Annotated[Path | None, typer.Option(help="Write to this file.")] = None,
+    output: Annotated[Path | None, typer.Option(help=f"Write to this file: {', '.join(_FORMS)}.")] = None,
 ) -> None:
-    """Give each text its label."""
-    if not sources and not texts:
+    """Give each text its label. The source - is standard input, with one text a line."""
+    from fenlei.cli.results.destination import destination
+    from fenlei.sources.records import Records
+
+    if not sources.paths and not texts:
         raise InputError("Nothing to classify. Give a SOURCE, --text, or - for standard input.")
-    with contextlib.ExitStack() as stack:
-        classifier = stack.enter_context(open_model(model))
-        file = sys.stdout if output is None else stack.enter_context(output.open("w", encoding="utf-8"))
-        for batch in _batches(sources or [], texts or []):
-            answers = zip(batch, classifier.classify_many([document.text for document in batch]), strict=True)
-            if format is Format.table or (format is None and file.isatty()):
-                lines = table_lines(
-                    (one.id, answer.label or f"({answer.reason})", answer.confidence or "", excerpt(one.text))
-                    for one, answer in answers
-                )
-            else:
-                lines = [json_line({"id": one.id, **answer.to_dict(top)}) for one, answer in answers]
-            print(*lines, sep="\n", file=file, flush=True)
+    is_piped = _STANDARD_INPUT in sources.paths
+    if is_piped and len(sources.paths) > 1:
+        raise InputError("Give - or other sources, not both.")
+    form = _form(format, output)
+    with contextlib.ExitStack() as held:
+        classifier = held.enter_context(open_model(model))
+        stream = held.enter_context(destination(output, [model, *sources.paths]))
+        settings = classifier.settings.in_use()
+        several_labels = bool(settings.get("multi_label") or settings.get("hierarchy"))
+        writer = _writer(form, stream, held, top, several_labels=several_labels)
 
+        def answer(batch: list[Records], threads: int | None = 1) -> Any:
+            batch_texts = batch[0].texts if len(batch) == 1 else [text for run in batch for text in run.texts]
+            return writer.render(batch, classifier.classify_many(batch_texts, threads=threads))
 
-def _batches(sources: list[Path], texts: list[str]) -> Iterator[list[Document]]:
-    if texts:
-        yield [Document(text, id=str(number)) for number, text in enumerate(texts, 1)]
-    for source in sources:
-        if str(source) == "-":
-            for number, line in enumerate(sys.stdin.buffer, 1):
-                yield [Document(line.decode("utf-8", "replace").rstrip("\r\n"), id=str(number))]
+        if texts:
+            writer.write(answer([Records("--text", texts, "line", range(1, len(texts) + 1))]))
+        if is_piped:  # The next line may wait for this answer, so nothing is read ahead.
+            pieces: Iterator[Any] = (answer([run], None) for run in sources.piped_records())
         else:
-            yield from in_batches(read_sources([source]))
+            pieces = _side_by_side(answer, _batches(sources.records(show_progress=not stream.isatty())))
+        is_empty = not texts
+        for piece in pieces:
+            writer.write(piece)
+            is_empty = False
+        if is_empty:  # A table still gets its header.
+            writer.write(answer([Records("", [], "line", [])]))
+        writer.finish()
+
+
+def _form(format: Format | None, output: Path | None) -> str:
+    if output is None:
+        return format or ("table" if sys.stdout.isatty() else "jsonl")
+    by_suffix = _FORMS.get(output.suffix.lower())
+    if by_suffix and format and format != by_suffix:
+        raise InputError(f"{output} would not hold what its name says. Leave --format out, or change the name.")
+    if not by_suffix and not format and output.suffix:
+        raise InputError(f"The name {output} tells no format. End it in one of {', '.join(_FORMS)}, or give --format.")
+    return by_suffix or format or "jsonl"
+
+
+def _writer(
+    form: str, stream: IO[bytes], held: contextlib.ExitStack, top: int | None, *, several_labels: bool
+) -> Writer:
+    if form == "jsonl":
+        from fenlei.cli.results.json_lines import JsonLines
+
+        return JsonLines(stream, top, several_labels=several_labels)
+    if form == "table":
+        from fenlei.cli.results.terminal import Terminal
+
+        return Terminal(stream, top)
+    from fenlei.cli.results.columns import Table
+
+    table = Table(top, several_labels=several_labels)
+    if form == "xlsx":
+        from fenlei.cli.results.workbook import Workbook
+
+        return Workbook(stream, table, held)
+    from fenlei.cli.results.arrow import Csv, Parquet
+
+    if form == "parquet":
+        return Parquet(stream, table, held)
+    return Csv(stream, table, separator="," if form == "csv" else "\t", for_excel=stream is not sys.stdout.buffer)
+
+
+def _batches(runs: Iterable["Records"]) -> Iterator[list["Records"]]:
+    """Small runs, such as the files of a folder, joined until they are worth a call."""
+    batch, size = [], 0
+    for run in runs:
+        batch.append(run)
+        size += len(run.texts) * _RECORD_SIZE + sum(map(len, run.texts[:100]))
+        if size >= _BATCH_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _side_by_side(work: Callable[[Any], Any], batches: Iterable[Any]) -> Iterator[Any]:
+    """The results in order. While threads score, this one reads a little ahead."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    from fenlei.compute.threads import available_cores
+
+    threads = available_cores()
+    with ThreadPoolExecutor(threads) as pool:
+        pending = collections.deque[Future[Any]]()
+        for batch in batches:
+            pending.append(pool.submit(work, batch))
+            while pending and (len(pending) > 2 * threads or pending[0].done()):
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)

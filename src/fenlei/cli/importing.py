@@ -1,7 +1,6 @@
 """`train` and `add`."""
 
 import shutil
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -9,7 +8,6 @@ import typer
 from fenlei.cli.inputs import Inputs, reads_sources
 from fenlei.cli.options import Assignments, Model, open_model, parse_assignments
 from fenlei.cli.output import counted, note
-from fenlei.document import Document
 from fenlei.errors import ConflictError, InputError
 from fenlei.settings import METHODS, Settings
 
@@ -24,13 +22,16 @@ def train(
     model: Model,
     sources: Inputs,
     method: Annotated[str | None, typer.Option(help=f"One of: {', '.join(METHODS)}.")] = None,
+    multi_label: Annotated[bool, typer.Option("--multi-label", help="A text may have any number of labels.")] = False,
+    hierarchy: Annotated[str | None, typer.Option(metavar="SEP", help="Labels are paths, split by this.")] = None,
     assignments: Assignments = None,
     batch: Batch = None,
 ) -> None:
     """Create a model from labelled documents."""
     from fenlei.classifier import Classifier
 
-    settings: dict[str, Any] = parse_assignments(assignments) | ({"method": method} if method else {})
+    given = {"method": method, "multi_label": multi_label, "hierarchy": hierarchy}
+    settings: dict[str, Any] = parse_assignments(assignments) | {name: value for name, value in given.items() if value}
     Settings().changed(settings)
     try:
         model.mkdir(parents=True)
@@ -38,7 +39,7 @@ def train(
         raise ConflictError(f"{model} already exists. Extend it with `fenlei add`, or choose another path.") from None
     try:
         with Classifier(model, **settings) as classifier:
-            _import(classifier, sources.documents(), batch, replace=False)
+            _import(classifier, sources, batch, replace=False)
             if not len(classifier):
                 raise InputError("The sources hold no document to train on. Check the paths.")
     except BaseException:
@@ -55,10 +56,14 @@ def add(
 ) -> None:
     """Add labelled documents to a model. Known ones stay as they are."""
     with open_model(model) as classifier:
-        _import(classifier, sources.documents(), batch, replace=replace)
+        _import(classifier, sources, batch, replace=replace)
 
 
-def _import(classifier: "Classifier", documents: Iterable[Document], batch: str | None, *, replace: bool) -> None:
+def _import(classifier: "Classifier", sources: Inputs, batch: str | None, *, replace: bool) -> None:
+    settings = classifier.settings.in_use()
+    documents = sources.documents(
+        hierarchy=settings.get("hierarchy", ""), multi_label=bool(settings.get("multi_label"))
+    )
     if batch is not None:
         documents = (document._replace(batch=batch) for document in documents)
     report = classifier.add_documents(documents, replace=replace)

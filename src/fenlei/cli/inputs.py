@@ -2,14 +2,22 @@
 
 import functools
 import inspect
+import io
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
+from fenlei.cli.output import note, printable
+from fenlei.cli.progress import with_progress
 from fenlei.document import Document
+
+if TYPE_CHECKING:
+    from fenlei.sources.reading import Reading
+    from fenlei.sources.records import Records
 
 Sources = Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Files or folders.", show_default=False)]
 
@@ -22,16 +30,19 @@ def _option(name: str, kind: Any, help: str, metavar: str | None = None) -> insp
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option])
 
 
-_OPTIONS = [
-    _option("label", str | None, "Give every document this label.", "LABEL"),
-    _option("text_column", list[str] | None, "The column of the text; repeat it for title and body.", "COLUMN"),
-    _option("label_column", str | None, "The column of the labels.", "COLUMN"),
+_TEXT_OPTIONS = [
+    _option("text_column", list[str] | None, "The text's column, by name or number; repeat it for several.", "COLUMN"),
     _option("id_column", str | None, "The column of the ids.", "COLUMN"),
-    _option("label_separator", str | None, "What stands between several labels in one cell.", "SEP"),
     _option("sheet", str | None, "The sheet of a workbook.", "NAME"),
     _option("lines", bool, "Each line of a text file is a document."),
     _option("encoding", str | None, "The files' encoding, if it is not to be detected.", "NAME"),
     _option("skip_bad", bool, "Go on after a bad row or file, and list it."),
+]
+_LABEL_OPTIONS = [
+    _option("label", str | None, "Give every document this label.", "LABEL"),
+    _option("label_column", str | None, "The column of the labels.", "COLUMN"),
+    _option("label_separator", str | None, "What stands between several labels in one cell.", "SEP"),
+    _option("no_ids", bool, "Take no ids from paths or columns: know each document by its text."),
 ]
 
 
@@ -42,9 +53,44 @@ class Inputs:
     paths: Sequence[Path] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    def documents(self, *, hierarchy: str = "") -> Iterator[Document]:
-        """The labelled documents. With a `hierarchy` separator, nested folders give a label path."""
-        return read_sources(self.paths, label=self.options.get("label"))
+    def documents(self, *, hierarchy: str = "", multi_label: bool | None = None) -> Iterator[Document]:
+        """The labelled documents, and then notes on what was met.
+
+        With a `hierarchy` separator, nested folders give a label path. If `multi_label` is false, a row with several
+        labels or an empty list of them is a bad row.
+        """
+        from fenlei.sources.documents import documents_of
+
+        reading = self._reading(hierarchy=hierarchy, labels="one" if multi_label is False else "required")
+        for records in with_progress(reading.records(), "Reading", lambda: reading.report.progress):
+            yield from documents_of(records, reading.options, reading.report)
+        _tell(reading.report.notes())
+
+    def records(self, *, show_progress: bool = False) -> Iterator["Records"]:
+        """Every record, empty ones too, with no regard to labels."""
+        reading = self._reading(labels="ignored")
+        runs = reading.records()
+        yield from with_progress(runs, "Classifying", lambda: reading.report.progress) if show_progress else runs
+        _tell(reading.report.notes())
+
+    def piped_records(self) -> Iterator["Records"]:
+        """The lines of standard input, as many at a time as have come."""
+        from fenlei.sources.file import BLOCK, line_blocks
+        from fenlei.sources.lines import line_records
+
+        encoding = self._reading().options.encoding or "utf-8"
+        pieces = iter(functools.partial(cast(io.BufferedReader, sys.stdin.buffer).read1, BLOCK), b"")
+        return line_records("standard input", line_blocks(pieces, encoding))
+
+    def _reading(self, **purpose: Any) -> "Reading":
+        from fenlei.sources.reading import Reading
+
+        return Reading(self.paths, **self.options, **purpose)
+
+
+def _tell(notes: list[str]) -> None:
+    for line in notes:
+        note(printable(line))
 
 
 NO_INPUTS = Inputs()
@@ -55,8 +101,17 @@ def reads_sources(command: Callable[..., None]) -> Callable[..., None]:
 
     With the default `NO_INPUTS`, the sources may be left out. A parameter of the command hides an option of its name.
     """
+    return _with_options(command, _LABEL_OPTIONS + _TEXT_OPTIONS)
+
+
+def reads_texts(command: Callable[..., None]) -> Callable[..., None]:
+    """`reads_sources` for a command that has no use for labels."""
+    return _with_options(command, _TEXT_OPTIONS)
+
+
+def _with_options(command: Callable[..., None], offered: list[inspect.Parameter]) -> Callable[..., None]:
     own = dict(inspect.signature(command).parameters)
-    options = [option for option in _OPTIONS if option.name not in own]
+    options = [option for option in offered if option.name not in own]
     if own["sources"].default is NO_INPUTS:
         argument = typer.Argument(metavar="[SOURCE...]", help="Files or folders.", show_default=False)
         own["sources"] = own["sources"].replace(annotation=Annotated[list[Path] | None, argument], default=None)

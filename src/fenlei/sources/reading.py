@@ -1,49 +1,50 @@
-"""A file or a folder as a stream of documents."""
+"""Files, folders and archives as a stream of documents."""
 
+import dataclasses
+import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-
-import orjson
-from resiliparse.parse.encoding import bytes_to_str, detect_encoding
+from typing import Any
 
 from fenlei.document import Document
 from fenlei.errors import InputError
+from fenlei.sources.documents import documents_of
+from fenlei.sources.options import ReadOptions
+from fenlei.sources.records import Records
+from fenlei.sources.report import ReadReport
+from fenlei.sources.walking import Walk
 
 
-def read(path: str | os.PathLike[str], *, label: str | None = None) -> Iterator[Document]:
-    """The documents of a JSON Lines file, a folder with a folder for each label, or a text file."""
-    path = Path(path)
-    if path.is_dir():
-        documents = _folder(path)
-    elif path.suffix.lower() == ".jsonl":
-        documents = _json_lines(path)
-    else:
-        documents = iter([Document(_text(path), id=path.name, origin=str(path))])
-    return documents if label is None else (document._replace(labels=(label,)) for document in documents)
+class Reading:
+    """One pass over some sources, with a report of what it met."""
+
+    def __init__(self, paths: Sequence[Path], **options: Any) -> None:
+        known = [field.name for field in dataclasses.fields(ReadOptions)]
+        for name in options.keys() - known:
+            raise InputError(f"There is no reading option {name!r}. There are: {', '.join(known)}.")
+        self._paths, self.options = paths, ReadOptions(**options)
+        self.report = ReadReport(self.options.skip_bad)
+
+    def records(self) -> Iterator[Records]:
+        """Every record, empty ones too, in runs."""
+        return Walk(self.options, self.report).sources(self._paths)
+
+    def documents(self) -> Iterator[Document]:
+        for records in self.records():
+            yield from documents_of(records, self.options, self.report)
 
 
-def _text(path: Path) -> str:
-    content = path.read_bytes()
-    return str(bytes_to_str(content, detect_encoding(content, max_len=0), errors="replace", fallback_encodings=()))
+def read(path: str | os.PathLike[str], *more: str | os.PathLike[str], **options: Any) -> Iterator[Document]:
+    """The documents of files, folders or archives, each with its `origin`, as the command line reads them.
+
+    The options are the command line's: `label`, `text_column`, `label_column`, `id_column`, `no_ids`,
+    `label_separator`, `sheet`, `lines`, `encoding`, `skip_bad` and `hierarchy`. What is skipped is logged at the end.
+    """
+    return _logged(Reading([Path(one).expanduser() for one in (path, *more)], **options))
 
 
-def _folder(folder: Path) -> Iterator[Document]:
-    for path in sorted(folder.rglob("*")):
-        parts = path.relative_to(folder).parts
-        if path.is_file() and not any(part.startswith(".") for part in parts):
-            yield Document(_text(path), parts[:-1][:1], "/".join(parts), origin=str(path))
-
-
-def _json_lines(path: Path) -> Iterator[Document]:
-    for number, line in enumerate(_text(path).split("\n"), 1):
-        if line.strip():
-            origin = f"{path}, line {number}"
-            try:
-                row = orjson.loads(line)
-                labels = row.get("labels", row.get("label", ()))
-                yield Document(row["text"], labels, row.get("id"), row.get("weight", 1.0), row.get("batch"), origin)
-            except (ValueError, KeyError, AttributeError):
-                raise InputError(
-                    f'{origin}: This is not a JSON object with a "text". Mend or delete the line.'
-                ) from None
+def _logged(reading: Reading) -> Iterator[Document]:
+    yield from reading.documents()
+    for warning in reading.report.warnings():
+        logging.getLogger("fenlei").warning(warning)

@@ -1,0 +1,36 @@
+"""Bytes to text. Resiliparse names the encoding, unless the user or the format does."""
+
+import itertools
+from collections import Counter
+from typing import IO
+
+from resiliparse.parse.encoding import EncodingDetector, bytes_to_str, detect_encoding, map_encoding_to_html5
+
+_BLOCK, _TELLING_BLOCKS = 1 << 16, 16
+
+
+def declared(charset: str | None) -> str | None:
+    """The codec for a charset's name, as browsers take it: text that says gb2312 may hold any Chinese character."""
+    codec = map_encoding_to_html5(charset.encode("ascii", "ignore").decode(), fallback_utf8=False) if charset else None
+    return "gb18030" if codec == "gbk" else codec
+
+
+def decode(content: bytes, encoding: str | None = None, met: Counter[str] | None = None, *, html: bool = False) -> str:
+    """The text, with Unix line ends. Its encoding is counted in `met`."""
+    # The HTML5 names lack some that it detects, such as Korean cp949, and would give UTF-8 for them.
+    encoding = encoding or detect_encoding(content, max_len=0, html5_compatible=False, from_html_meta=html) or "utf-8"
+    if met is not None:
+        met["ascii" if content.isascii() else encoding] += 1
+    text: str = bytes_to_str(content, encoding, errors="replace", fallback_encodings=())
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def stream_encoding(stream: IO[bytes]) -> str:
+    """The encoding of a file that may not fit in memory."""
+    blocks = iter(lambda: stream.read(_BLOCK), b"")
+    telling = list(itertools.islice(itertools.filterfalse(bytes.isascii, blocks), _TELLING_BLOCKS))
+    if not telling:
+        return "ascii"
+    detector = EncodingDetector()
+    detector.update(b"".join(telling))
+    return detector.encoding(html5_compatible=False) or "utf-8"

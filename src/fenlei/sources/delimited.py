@@ -1,0 +1,116 @@
+"""CSV and its relatives, with whatever separator and quoting they have."""
+
+import csv
+import io
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from fenlei.document import LONGEST_TEXT
+from fenlei.sources.columns import SAMPLE_ROWS
+from fenlei.sources.file import File
+from fenlei.sources.grid import Run, grid_rows, header_score
+from fenlei.sources.records import Records
+from fenlei.sources.tables import table_records
+
+_SEPARATORS = "\t,;|"
+_NO_SEPARATOR = "\x1f"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's way to name it.
+_TRIAL_ROWS = 200
+
+
+class Dialect(NamedTuple):
+    separator: str
+    quoted: bool
+
+    def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
+        quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
+        return csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
+
+
+def read_delimited(file: File, separators: str = _SEPARATORS) -> Iterator[Records]:
+    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))
+    named = _SEPARATOR_LINE.match(file.sample)
+    dialect = Dialect(named[1], True) if named else _dialect(file, separators)
+    hint = f"Put quotes around a text that holds {dialect.separator!r}."
+    runs = _runs(file, dialect, skip=bool(named))
+    return table_records(file, grid_rows(file, runs, ragged_hint=hint), "row")
+
+
+def read_tabbed(file: File) -> Iterator[Records]:
+    return read_delimited(file, "\t")
+
+
+def _dialect(file: File, separators: str) -> Dialect:
+    """The one that shows the most of a header, and then the one that gives the most even rows."""
+    expected = "," if file.suffix == ".csv" else "\t"
+    # Tab-separated corpora are mostly written with no quoting, so a text may begin with a quotation mark.
+    trials = [Dialect(separator, True) for separator in separators if separator in file.sample]
+    if "\t" in file.sample:
+        trials.insert(
+            0 if not re.search(r'(^|\t) *"', file.sample, re.MULTILINE) else len(trials), Dialect("\t", False)
+        )
+    lines = io.StringIO(file.sample).readlines()
+    merits = {dialect: _merit(file, dialect, lines) for dialect in trials}
+    best = max(trials, key=lambda one: (*merits[one][:2], one.separator == expected, merits[one][2]), default=None)
+    one_column = header_score(file, [file.sample.strip().partition("\n")[0]])
+    if best is not None and merits[best][0] > one_column:
+        return best
+    if best is not None and not one_column and merits[best][1] >= 0.6:
+        return best
+    # In a list of texts, commas need no quotes.
+    whole = Dialect(_NO_SEPARATOR, True)
+    return whole if _trial(whole, lines, whole_file=file.is_small)[1] == 0 else Dialect(_NO_SEPARATOR, False)
+
+
+def _trial(dialect: Dialect, lines: list[str], *, whole_file: bool) -> tuple[list[list[str]], int]:
+    """The first rows that hold something, and how many could not be parsed."""
+    reader, rows, failures = dialect.reader(lines), list[list[str]](), 0
+    while len(rows) + failures < _TRIAL_ROWS:
+        try:
+            row = next(reader)
+            rows += [row] if any(map(str.strip, row)) else []
+        except StopIteration:
+            break
+        except csv.Error as error:
+            failures += whole_file or "end of data" not in str(error)
+    return rows, failures
+
+
+def _merit(file: File, dialect: Dialect, lines: list[str]) -> tuple[int, float, int]:
+    rows, failures = _trial(dialect, lines, whole_file=file.is_small)
+    split = [row for row in rows if len(row) > 1]
+    if not split:
+        return 0, 0.0, 0
+    even = Counter(map(len, split)).most_common(1)[0][1]
+    named = max(header_score(file, row) for row in split[:30])
+    return named, even / (len(rows) + failures), even
+
+
+def _runs(file: File, dialect: Dialect, *, skip: bool) -> Iterator[Run]:
+    blocks_read = 0
+
+    def blocks() -> Iterator[io.StringIO]:
+        nonlocal blocks_read
+        for block in file.blocks():
+            blocks_read += 1
+            yield io.StringIO(block.decode(errors="replace"), newline=None)
+
+    reader = dialect.reader(itertools.islice(itertools.chain.from_iterable(blocks()), skip, None))
+    number, ended = 1, False
+    while not ended:
+        rows: list[list[str]] = []
+        start = blocks_read
+        while not ended and (blocks_read - start < 2 or (number == 1 and len(rows) < SAMPLE_ROWS // 10)):
+            before = len(rows)
+            try:
+                rows.extend(itertools.islice(reader, 64))
+                ended = len(rows) == before
+            except csv.Error as error:
+                message = f"Its quotation marks do not pair up ({error}). Double those inside a quoted text."
+                file.report.reject(f"{file.place}, row {number + len(rows)}", message)
+                rows.append([])
+        yield Run(range(number, number + len(rows)), rows)
+        number += len(rows)
