@@ -16,19 +16,33 @@ class ListFormat(StrEnum):
     jsonl = "jsonl"
 
 
-def info(model: Model, as_json: AsJson = False) -> None:
+def info(
+    model: Model,
+    terms: Annotated[bool, typer.Option("--terms", help="Also show each label's best terms.")] = False,
+    top: Annotated[int, typer.Option(min=1, help="How many terms for each label.")] = 15,
+    as_json: AsJson = False,
+) -> None:
     """Show a model's size, settings, labels and batches."""
+    best: dict[str, dict[str, float]] = {}
     with open_model(model) as classifier:
         size, settings = len(classifier), classifier.settings.in_use()
         labels, batches = classifier.label_counts, classifier.batch_counts
+        if terms:
+            from fenlei.evaluation.terms import best_terms
+
+            best = best_terms(classifier, top)
     if as_json:
-        print(json_line({"documents": size, "settings": settings, "labels": labels, "batches": batches}))
+        facts = {"documents": size, "settings": settings, "labels": labels, "batches": batches}
+        print(json_line(facts | {"terms": best} if terms else facts))
         return
-    print_table([("documents", size), *((name, str(value)) for name, value in settings.items())])
+    print_table([("documents", size), *((name, excerpt(str(value))) for name, value in settings.items())])
     for heading, counts in (("label", labels), ("batch", batches)):
         if counts:
             print()
             print_table([(heading, "documents"), *counts.items()])
+    if best:
+        print()
+        print_table([("label", "best terms"), *((label, " | ".join(own)) for label, own in best.items())])
 
 
 def list_(

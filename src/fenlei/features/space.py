@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Ints, Keys, Longs, with_room
-from fenlei.features.vectors import FORMULAS, NO_IDF, Vectors, known, numbers_of, scanned, tally, weights
+from fenlei.compute.arrays import Array, Floats, Ints, Keys, Longs, with_room
+from fenlei.features.vectors import FORMULAS, Vectors, idf_of, known, numbers_of, scanned, tally
 from fenlei.features.vocabulary import Vocabulary
 from fenlei.settings import Settings
 from fenlei.text.analyzers import Analyzer, load_analyzer
@@ -63,10 +63,8 @@ class Space:
         self._tally(vectors, -1)
         return vectors
 
-    def weighted(self, counts: Vectors, weighting: str, *, idf: bool = True, unit_length: bool = True) -> Vectors:
-        frequency, rarity = FORMULAS[weighting]
-        values = weights(counts, frequency, rarity if idf else NO_IDF, self.spreads, self.documents, unit_length)
-        return Vectors(counts.offsets, counts.terms, values)
+    def idf(self, terms: Ints, weighting: str) -> Floats:
+        return idf_of(terms, FORMULAS[weighting][1], self.spreads, self.documents)
 
     def places(self, text: str) -> tuple[list[int], list[int]]:
         """Where each of the terms that `counts` gives for the text first starts and stops."""

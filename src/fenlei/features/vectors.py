@@ -23,7 +23,9 @@ FORMULAS = {
     "tf-idf": (COUNT, SHIFTED_IDF),
     "log-tf-idf": (LOG2, LOG2_IDF),
     "smooth-tf-idf": (LOG, SMOOTH_IDF),
+    "concentration": (LOG, SMOOTH_IDF),  # Times a factor from the labels, which the method supplies.
 }
+_NO_FACTORS = np.empty(0, np.float32)
 
 
 class Vectors(NamedTuple):
@@ -90,17 +92,30 @@ def known(
 
 
 @kernel
-def weights(counts: Vectors, frequency: int, rarity: int, spreads: Ints, documents: int, unit_length: bool) -> Floats:
-    """The values of the weighted vectors. A term past the end of `spreads` is taken to be in one document."""
+def idf_of(terms: Ints, formula: int, spreads: Ints, documents: int) -> Floats:
+    factors = np.ones(len(terms), np.float32)
+    if formula != NO_IDF:
+        for at in range(len(terms)):
+            factors[at] = _idf(formula, documents, max(spreads[np.uint32(terms[at])], 1))
+    return factors
+
+
+def weighted(counts: Vectors, weighting: str, factors: Floats | None, *, unit_length: bool = True) -> Vectors:
+    """The counts by the weighting's formula for frequency, each times its factor if there are any."""
+    values = _weights(counts, FORMULAS[weighting][0], _NO_FACTORS if factors is None else factors, unit_length)
+    return Vectors(counts.offsets, counts.terms, values)
+
+
+@kernel
+def _weights(counts: Vectors, frequency: int, factors: Floats, unit_length: bool) -> Floats:
     values = np.empty(len(counts.values), np.float32)
     for text in range(len(counts.offsets) - 1):
         start, stop = np.uint64(counts.offsets[text]), np.uint64(counts.offsets[text + 1])
         squares = 0.0
         for at in range(start, stop):
             value = _frequency(frequency, counts.values[at])
-            if rarity != NO_IDF:
-                term = counts.terms[at]
-                value *= _idf(rarity, documents, spreads[np.uint64(term)] if term < len(spreads) else 1)
+            if len(factors):
+                value *= factors[at]
             values[at] = value
             squares += np.float64(value) ** 2
         if unit_length and squares > 0:

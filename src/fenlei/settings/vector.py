@@ -7,24 +7,29 @@ from fenlei.errors import SettingsError
 from fenlei.settings.fields import MethodEntry, setting
 
 _PANG = {"analyzer": "words", "merge_names": True, "selection": "mutual-information", "min_documents": 1}
-_PANG_VECTORS = {**_PANG, "weighting": "tf-idf", "document_idf": True}
+_PANG_WEIGHTS = {**_PANG, "weighting": "tf-idf"}
+_PANG_VECTORS = {**_PANG_WEIGHTS, "document_idf": True}
 _PANG_COUNTS = {**_PANG, "weighting": "tf", "unit_length": False}
 
 METHODS = {
     "linear": MethodEntry("fenlei.methods.linear.method:Linear"),
     "knn": MethodEntry("fenlei.methods.vector.knn:Knn", faithful={**_PANG_VECTORS, "neighbours": 200, "vote": "sum"}),
-    "centroid": MethodEntry("fenlei.methods.vector.centroid:Centroid", faithful=_PANG_VECTORS),
+    "centroid": MethodEntry(
+        "fenlei.methods.vector.centroid:Centroid", faithful={**_PANG_VECTORS, "square_root": False}
+    ),
     "bayes": MethodEntry(
         "fenlei.methods.vector.bayes:Bayes", faithful={**_PANG_COUNTS, "smoothing": 1.0, "prior": True}
     ),
+    "maxent": MethodEntry("fenlei.methods.vector.maxent:Maxent", {"cost": 100.0}, _PANG_WEIGHTS),
+    "perceptron": MethodEntry("fenlei.methods.vector.perceptron:Perceptron", faithful={**_PANG_WEIGHTS, "margin": 0.0}),
 }
 
 _NEAREST = ("knn",)
 _INDEXED = (*_NEAREST, "centroid", "bayes")
-_WEIGHTED = _INDEXED
+_WEIGHTED = (*_INDEXED, "maxent", "perceptron")
 _ALL = _WEIGHTED
 
-WEIGHTINGS = ("binary", "tf", "log-tf", "tf-idf", "log-tf-idf", "smooth-tf-idf")
+WEIGHTINGS = ("binary", "tf", "log-tf", "tf-idf", "log-tf-idf", "smooth-tf-idf", "concentration")
 SELECTIONS = (
     "mutual-information",
     "entropy",
@@ -43,7 +48,7 @@ _FILE_NAME = re.compile(r"[^\n,]*\.(txt|dict?|csv|tsv|lst|utf8)|(\.{0,2}|~)/\S+"
 @dataclass(frozen=True)
 class VectorSettings:
     cost: float = setting(
-        1.0, "How closely it follows its training documents: the SVM's C.", between=(1e-4, 1e4), methods=("linear",)
+        1.0, "How closely it follows its training documents: C.", between=(1e-4, 1e4), methods=("linear", "maxent")
     )
     subwords: bool = setting(True, "Also learn from runs of 3 to 5 letters inside words.", methods=("linear",))
 
@@ -73,21 +78,16 @@ class VectorSettings:
         5, "Selection: terms in fewer documents than this rank last.", between=(1, 1e9), methods=_ALL
     )
 
-    weighting: str = setting("smooth-tf-idf", "What a term weighs in a text.", choices=WEIGHTINGS, methods=_WEIGHTED)
+    weighting: str = setting("concentration", "What a term weighs in a text.", choices=WEIGHTINGS, methods=_WEIGHTED)
     document_idf: bool = setting(
         False, "Put idf into the training vectors too. Each change then reweighs them all.", methods=_INDEXED
     )
 
-    neighbours: int = setting(
-        15, "How many nearest documents vote: K.", refits=False, between=(1, 1e6), methods=_NEAREST
-    )
-    distance: str = setting(
-        "cosine", "How nearness is measured.", refits=False, choices=("cosine", "euclidean"), methods=_NEAREST
-    )
+    neighbours: int = setting(15, "How many nearest documents vote: K.", between=(1, 1e6), methods=_NEAREST)
+    distance: str = setting("cosine", "How nearness is measured.", choices=("cosine", "euclidean"), methods=_NEAREST)
     vote: str = setting(
         "share",
         "A label's score: its share of the neighbours' cubed similarities, or the plain sum.",
-        refits=False,
         choices=("share", "sum"),
         methods=_NEAREST,
     )
@@ -97,6 +97,11 @@ class VectorSettings:
     )
     prior: bool = setting(False, "Favour labels by their share of the documents.", methods=("bayes",))
     unit_length: bool = setting(True, "Scale each text's vector to length 1.", methods=("bayes",))
+
+    square_root: bool = setting(True, "Take the root of each weight in the mean vector.", methods=("centroid",))
+    margin: float = setting(
+        4.0, "Go on correcting until the right label leads by this much.", between=(0, 100), methods=("perceptron",)
+    )
 
     def __post_init__(self) -> None:
         for name in ("dictionary", "stop_words"):

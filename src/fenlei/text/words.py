@@ -27,6 +27,8 @@ _IN_WORD = r"[\p{L}\p{M}\p{N}]"
 # A decimal point, an apostrophe and an invisible joiner stay inside their word.
 _JOINER = r"(?<=\d)[.,．](?=\d)|(?<=\p{Latin})['’](?=\p{Latin})|[\xad\u200c\u200d\u2060]"
 _HAN = regex.compile(r"\p{Han}")
+_OTHER_LETTER = regex.compile(r"[^\p{Han}\p{ASCII}]")
+_STRETCH = regex.compile(r"\p{Han}+|\P{Han}+")
 _NUMERAL = regex.compile(r"[\d.,]+|[〇零一二两三四五六七八九十百千万亿]+")
 _LIST_ENTRY = regex.compile(r"[^\s,，、\ufeff\p{Cs}]+")
 _PLAIN = str.maketrans("’", "'", "\xad\u200c\u200d\u2060")
@@ -100,6 +102,9 @@ class Words(Analyzer):
 
     def _pieces(self, run: str) -> Iterable[tuple[str, str]]:
         if run not in self._own_words and _HAN.search(run):
+            if _OTHER_LETTER.search(run):  # The segmenter would cut café or 한국 into letters.
+                stretches = _STRETCH.findall(run)
+                return [piece for stretch in stretches for piece in self._pieces(stretch)]
             return self.segment(run)
         return [(run, "")] if run else []
 

@@ -8,23 +8,23 @@ import numpy as np
 
 from fenlei.compute.arrays import Array, Floats
 from fenlei.features.vectors import Vectors
+from fenlei.methods.vector.postings import LOGARITHM
 from fenlei.methods.vector.profiles import Profiles
 
 
 class Bayes(Profiles):
-    sharpness = 1.0
+    sharpness = 0.7
 
-    @property
-    def smoothing(self) -> float:
-        return self.settings.smoothing
+    def _form(self) -> int:
+        return LOGARITHM
 
     def _lines(self) -> Array:
-        members, lines = self.members, np.zeros((3, len(self.labels)))
+        members, columns, lines = self.members, self.members.columns.in_order, np.zeros((3, len(self.labels)))
         lines[0] = 1
-        lines[1] = -np.log(max(self.space.known_terms, 1) + self.moments[members.columns, 0].clip(0) / self.smoothing)
+        lines[1] = -np.log(max(self.space.known_terms, 1) + self.moments[columns, 0].clip(0) / self.settings.smoothing)
         if self.settings.prior:
             weights = members.weights[: members.count].repeat(np.diff(members.label_offsets[: members.count + 1]))
-            lines[2] = np.log(np.bincount(members.label_columns[: len(weights)], weights)[members.columns])
+            lines[2] = np.log(np.bincount(members.label_columns[: len(weights)], weights)[columns])
         lines[1:] -= lines[1:].mean(axis=1, keepdims=True)
         return lines
 

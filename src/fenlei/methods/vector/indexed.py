@@ -4,20 +4,22 @@ So a change adds or subtracts its own vectors, and any history gives the scores 
 part of the documents' vectors does a change move them all. Their counts are then kept, and summed anew when next used.
 """
 
+import functools
 import threading
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from fenlei.compute.arrays import Array, Floats, Longs, with_room
 from fenlei.features.space import Space
-from fenlei.features.vectors import Vectors
+from fenlei.features.vectors import Vectors, weighted
 from fenlei.methods.protocol import Change, Method, Passage
 from fenlei.methods.vector.members import Members, check_rows, written
-from fenlei.methods.vector.postings import Postings, Shares, added, packed, padded
+from fenlei.methods.vector.postings import PLAIN, Postings, Sums, added, packed, padded
+from fenlei.methods.vector.products import concentrate, recount
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
 
@@ -25,33 +27,27 @@ if TYPE_CHECKING:
     from fenlei.methods.corpus import Corpus
 
 
+# A sum that shrinks by more than this at one stroke is left with too few good digits.
+_DEEPEST_DROP = 1e-6
+# Below 1, so that the few documents of a small label do not claim every common term.
+_SIZE_POWER = 0.75
+
+
 @dataclass
 class Indexed(Method):
-    summing: ClassVar[bool]  # Whether a column of the index takes many documents.
-
     settings: Settings
     labels: list[str]
     space: Space
     members: Members
-    index: Postings = field(init=False)
-    moments: Array = field(init=False)  # By column: the sum of the index's totals, and of their squares.
+    profiles: Postings = field(init=False)  # The sum of each label's vectors.
+    moments: Array = field(init=False)  # By label's column: the sum of its profile, and of the squares.
     kept_counts: Vectors | None = None  # By place, with room to grow.
     stale: bool = False
     _refreshing: threading.Lock = field(default_factory=threading.Lock)
 
-    @property
-    @abstractmethod
-    def width(self) -> int:
-        """The number of columns."""
-
-    @property
-    def smoothing(self) -> float:
-        """See `postings.added`."""
-        return 0.0
-
-    @abstractmethod
-    def _shares(self, places: Longs, sign: float) -> Shares:
-        """Where these documents' vectors go in the index."""
+    def _form(self) -> int:
+        """How the profiles' values are made from their totals."""
+        return PLAIN
 
     @abstractmethod
     def _score(self, vectors: Vectors, scores: Floats) -> None: ...
@@ -72,13 +68,13 @@ class Indexed(Method):
         return method
 
     def update(self, change: Change) -> None:
+        self.__dict__.pop("_worths", None)
+        if change.labels != self.labels:
+            self.labels, self.members.columns = change.labels, self.members.columns.following(change.labels)
         if change.removed:
             places = self.members.places(change.removed)
             self._follow(self.space.remove([document.text for document in change.removed]), places, -1.0)
             self.members.weights[places] = 0
-        if change.labels != self.labels:
-            self.labels = change.labels
-            self.members.set_labels(change.labels)
         if change.added:
             places = self.members.add(change.added)
             counts = self.space.add([document.text for document in change.added])
@@ -96,21 +92,42 @@ class Indexed(Method):
 
     def _queries(self, batch: Batch, familiarity: Array) -> Vectors:
         self._refresh()
-        return self._weighted(self.space.counts(batch, familiarity), idf=True)
+        counts, settings = self.space.counts(batch, familiarity), self.settings
+        factors = self.space.idf(counts.terms, settings.weighting)
+        if settings.weighting == "concentration":
+            concentrate(self.profiles, counts.terms, self.space.spreads, self._worths, len(self.labels), factors)
+        return weighted(counts, settings.weighting, factors, unit_length=settings.unit_length)
 
-    def _weighted(self, counts: Vectors, *, idf: bool) -> Vectors:
-        return self.space.weighted(counts, self.settings.weighting, idf=idf, unit_length=self.settings.unit_length)
+    @functools.cached_property
+    def _worths(self) -> Array:
+        """By column. They even out the labels' sizes."""
+        return np.maximum(self.moments[:, 0], 1e-30) ** -_SIZE_POWER
+
+    def _documents(self, counts: Vectors) -> Vectors:
+        settings = self.settings
+        factors = self.space.idf(counts.terms, settings.weighting) if settings.document_idf else None
+        return weighted(counts, settings.weighting, factors, unit_length=settings.unit_length)
 
     def _follow(self, counts: Vectors, places: Longs, sign: float) -> None:
         if self.kept_counts is None:
-            self._add(self._weighted(counts, idf=False), self._shares(places, sign))
+            self._add(self._documents(counts), places, sign)
         else:
             self.stale = True
 
-    def _add(self, vectors: Vectors, shares: Shares) -> None:
-        if self.summing:
-            self.moments = with_room(self.moments, padded(self.width))
-        self.index = added(self.index, vectors, shares, self.space.vocabulary.size, self.smoothing, self.moments)
+    def _add(self, vectors: Vectors, places: Longs, sign: float) -> None:
+        """Add or subtract one vector for each place."""
+        self.moments = moments = with_room(self.moments, padded(self.members.columns.used))
+        floors = _DEEPEST_DROP * moments[:, 1] if sign < 0 else None
+        shares, sums = self.members.by_label(places, sign), Sums(self._form(), self.settings.smoothing, moments)
+        self.profiles = added(self.profiles, vectors, shares, self.space.vocabulary.size, sums)
+        if floors is not None and (moments[:, 1] < floors)[self.members.columns.in_order].any():
+            recount(self.profiles, moments)
+
+    def _make_room(self, vectors: Vectors, places: Longs) -> None:
+        """Begin with indexes of zeros that have an entry for all that `_add` will put in."""
+        shares, width = self.members.by_label(places, 1.0), self.members.columns.used
+        self.profiles = packed(vectors, shares, self.space.vocabulary.size, width, summing=True)
+        self.moments = np.zeros((padded(width), 2))
 
     def _keep(self, counts: Vectors, place: int) -> None:
         if self.kept_counts is not None:
@@ -135,32 +152,42 @@ class Indexed(Method):
                     self.stale = False
 
     def _sum_afresh(self, counts: Vectors) -> None:
-        places = np.flatnonzero(self.members.weights[: self.members.count])
-        shares = self._shares(places, 1.0)
-        shares = shares._replace(rows=places[shares.rows])
-        self.index = packed(counts, shares, self.space.vocabulary.size, self.width, summing=self.summing)
-        self.moments = np.zeros((0, 2))
-        self._add(self._weighted(counts, idf=self.settings.document_idf), shares)
+        weights = self.members.weights[: self.members.count]
+        places = np.flatnonzero(weights)
+        if len(places) < len(weights):
+            sizes = np.diff(counts.offsets)
+            present = (weights > 0).repeat(sizes)
+            counts = Vectors(np.append(0, sizes[places].cumsum()), counts.terms[present], counts.values[present])
+        self._make_room(counts, places)
+        self._add(self._documents(counts), places, 1.0)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = self.space.to_arrays() | self.members.to_arrays()
-        if self.kept_counts is not None:
-            return arrays | {f"kept_{name}": array for name, array in self._trimmed_counts()._asdict().items()}
-        return arrays | self.index.trimmed(self.space.vocabulary.size) | {"moments": self.moments}
+        return arrays | (self._index_arrays() if self.kept_counts is None else named("kept", self._trimmed_counts()))
+
+    def _index_arrays(self) -> dict[str, Array]:
+        return named("profiles", self.profiles.trimmed(self.space.vocabulary.size)) | {"moments": self.moments}
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], labels: list[str], settings: Settings) -> Self:
         method = cls(settings, labels, Space.from_arrays(arrays, settings), Members.from_arrays(arrays, labels))
-        terms = method.space.vocabulary.size
         if settings.document_idf:
             counts = Vectors(*(arrays[f"kept_{name}"] for name in Vectors._fields))
-            check_rows(counts.offsets, method.members.count, counts.terms, terms)
+            check_rows(counts.offsets, method.members.count, counts.terms, method.space.vocabulary.size)
+            if len(counts.values) != len(counts.terms):
+                raise ValueError("The counts do not fit their terms.")
             method.kept_counts, method.stale = counts, True
-            fits = len(counts.values) == len(counts.terms) and bool((counts.values >= 1).all())
         else:
-            method.index, method.moments = Postings.checked(arrays, terms, method.width), arrays["moments"]
-            sizes = len(method.moments) >= padded(method.width), len(method.index.totals) > 0
-            fits = method.moments.shape[1:] == (2,) and sizes == (cls.summing, cls.summing)
-        if not fits:
-            raise ValueError("The index does not fit its documents.")
+            method._load_indexes(arrays)
         return method
+
+    def _load_indexes(self, arrays: Mapping[str, Array]) -> None:
+        width, self.moments = self.members.columns.used, arrays["moments"]
+        self.profiles = Postings(*(arrays[f"profiles_{name}"] for name in Postings._fields))
+        self.profiles.check(self.space.vocabulary.size, width, summing=True)
+        if len(self.moments) < padded(width) or self.moments.shape[1:] != (2,):
+            raise ValueError("The profiles' sums do not fit the labels.")
+
+
+def named(prefix: str, arrays: Postings | Vectors) -> dict[str, Array]:
+    return {f"{prefix}_{name}": array for name, array in arrays._asdict().items()}

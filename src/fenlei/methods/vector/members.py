@@ -1,14 +1,39 @@
 """The documents that a method holds, and the columns of its labels."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from fenlei.compute.arrays import Array, Longs, with_room
+from fenlei.compute.jit import kernel
 from fenlei.document import StoredDocument
+from fenlei.methods.vector.postings import Shares
+
+
+class Columns:
+    """Each label's column. A new label gets a new one; that of a label which is gone is unused until the next fit."""
+
+    def __init__(self, labels: list[str], columns: Iterable[int] | None = None, used: int | None = None) -> None:
+        self.of = dict(zip(labels, range(len(labels)) if columns is None else columns, strict=True))
+        self.in_order = np.array(list(self.of.values()), np.int64)
+        self.used = len(labels) if used is None else used
+
+    def following(self, labels: list[str]) -> "Columns":
+        fresh = itertools.count(self.used)
+        return Columns(labels, [self.of[label] if label in self.of else next(fresh) for label in labels], next(fresh))
+
+    def to_array(self) -> Longs:
+        return np.append(self.in_order, self.used)
+
+    @classmethod
+    def from_array(cls, array: Longs, labels: list[str]) -> Self:
+        *columns, used = array.tolist()
+        if not all(0 <= column < used for column in columns):
+            raise ValueError("A label's column lies outside its table.")
+        return cls(labels, columns, used)
 
 
 @dataclass
@@ -20,24 +45,18 @@ class Members:
     label_offsets: Longs
     label_columns: Longs
     count: int
-    column_of: dict[str, int]  # In the order of the labels. A label that is gone leaves its column unused.
-    columns_used: int
+    columns: Columns
 
     def __post_init__(self) -> None:
         self._places = dict(zip(self.keys[: self.count].tolist(), itertools.count()))
-        self.columns = np.array(list(self.column_of.values()), np.int64)
 
     @classmethod
     def of(cls, documents: Sequence[StoredDocument], labels: list[str]) -> Self:
-        members = cls(np.zeros(0, np.int64), np.zeros(0), np.zeros(1, np.int64), np.zeros(0, np.int64), 0, {}, 0)
-        members.set_labels(labels)
+        members = cls(
+            np.zeros(0, np.int64), np.zeros(0), np.zeros(1, np.int64), np.zeros(0, np.int64), 0, Columns(labels)
+        )
         members.add(documents)
         return members
-
-    def set_labels(self, labels: list[str]) -> None:
-        known, fresh = self.column_of, itertools.count(self.columns_used)
-        self.column_of = {label: known[label] if label in known else next(fresh) for label in labels}
-        self.columns, self.columns_used = np.array(list(self.column_of.values()), np.int64), next(fresh)
 
     def places(self, documents: Sequence[StoredDocument]) -> Longs:
         return np.array([self._places[document.key] for document in documents], np.int64)
@@ -45,7 +64,7 @@ class Members:
     def add(self, documents: Sequence[StoredDocument]) -> Longs:
         """Returns their places."""
         start, stop = self.count, self.count + len(documents)
-        columns = [self.column_of[label] for document in documents for label in document.labels]
+        columns = [self.columns.of[label] for document in documents for label in document.labels]
         first = int(self.label_offsets[start])
         self.keys, self.weights = with_room(self.keys, stop), with_room(self.weights, stop)
         self.label_offsets = with_room(self.label_offsets, stop + 1)
@@ -57,12 +76,9 @@ class Members:
         self.count = stop
         return np.arange(start, stop)
 
-    def labels_at(self, places: Array) -> tuple[Longs, Longs]:
-        """For each label of each of these documents: the document's index in `places`, and the label's column."""
-        starts = self.label_offsets[places]
-        sizes = self.label_offsets[places + 1] - starts
-        rows = np.arange(len(places)).repeat(sizes)
-        return rows, self.label_columns[(starts - sizes.cumsum() + sizes)[rows] + np.arange(len(rows))]
+    def by_label(self, places: Longs, sign: float) -> Shares:
+        """These documents' vectors, each times its weight, as they go into the columns of their labels."""
+        return Shares(*_by_label(places, self.weights, self.label_offsets, self.label_columns, sign))
 
     def to_arrays(self) -> dict[str, Array]:
         return {
@@ -70,7 +86,7 @@ class Members:
             "weights": self.weights[: self.count],
             "label_offsets": self.label_offsets[: self.count + 1],
             "label_columns": self.label_columns[: self.label_offsets[self.count]],
-            "own_columns": np.append(self.columns, self.columns_used),
+            "own_columns": self.columns.to_array(),
         }
 
     @classmethod
@@ -78,11 +94,25 @@ class Members:
         keys, weights, offsets, listed = (
             arrays[name] for name in ("keys", "weights", "label_offsets", "label_columns")
         )
-        *columns, used = arrays["own_columns"].tolist()
-        check_rows(offsets, len(keys), listed, used)
-        if len(weights) != len(keys) or not all(0 <= column < used for column in columns):
-            raise ValueError("The documents' arrays do not fit each other.")
-        return cls(keys, weights, offsets, listed, len(keys), dict(zip(labels, columns, strict=True)), used)
+        columns = Columns.from_array(arrays["own_columns"], labels)
+        check_rows(offsets, len(keys), listed, columns.used)
+        if len(weights) != len(keys):
+            raise ValueError("The documents' arrays differ in length.")
+        return cls(keys, weights, offsets, listed, len(keys), columns)
+
+
+@kernel
+def _by_label(places: Longs, weights: Array, offsets: Longs, listed: Longs, sign: float) -> tuple[Longs, Longs, Array]:
+    size = 0
+    for place in places:
+        size += offsets[place + 1] - offsets[place]
+    rows, columns, scales = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
+    size = 0
+    for row, place in enumerate(places):
+        for at in range(offsets[place], offsets[place + 1]):
+            rows[size], columns[size], scales[size] = row, listed[at], sign * weights[place]
+            size += 1
+    return rows, columns, scales
 
 
 def written(array: Array, start: int, piece: Array | list[int]) -> Array:

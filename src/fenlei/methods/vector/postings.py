@@ -4,7 +4,6 @@ A list is sorted by column. One that was nearly full when it was packed begins w
 so that scoring runs down it with vector instructions.
 """
 
-from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +16,8 @@ from fenlei.features.vectors import Vectors
 
 LIST = np.dtype([("start", "i8"), ("size", "i4"), ("capacity", "i4"), ("dense", "i4")])
 _LOOKAHEAD = 8
+# How a value is made from its total t: t, √t, or ln(1 + t / smoothing).
+PLAIN, ROOT, LOGARITHM = range(3)
 
 
 class Postings(NamedTuple):
@@ -26,27 +27,22 @@ class Postings(NamedTuple):
     totals: Array  # float64 sums that the values are made from. Empty where each value comes from one vector.
     used: Longs  # One number: the entries in use.
 
-    def trimmed(self, terms: int) -> dict[str, Array]:
+    def trimmed(self, terms: int) -> "Postings":
         used = self.used[0]
-        return Postings(
-            self.lists[:terms], self.columns[:used], self.values[:used], self.totals[:used], self.used
-        )._asdict()
+        return Postings(self.lists[:terms], self.columns[:used], self.values[:used], self.totals[:used], self.used)
 
-    @staticmethod
-    def checked(arrays: Mapping[str, Array], terms: int, width: int) -> "Postings":
+    def check(self, terms: int, width: int, *, summing: bool) -> None:
         """Raises `ValueError` unless every list lies within the entries, and every column within the padded width."""
-        index = Postings(*(arrays[name] for name in Postings._fields))
-        (used,), lists = index.used.tolist(), index.lists
+        (used,), lists = self.used.tolist(), self.lists
         start, size, capacity, dense = (lists[name] for name in LIST.names or ())
         nested = (start >= 0) & (dense >= 0) & (dense <= size) & (size <= capacity) & (capacity <= used - start)
         if not (
-            (len(lists), len(index.columns), len(index.values)) == (terms, used, used)
-            and len(index.totals) in (0, used)
+            used > 0
+            and tuple(map(len, self[:4])) == (terms, used, used, used * summing)
             and (nested & (dense % LANES == 0) & (dense <= padded(width))).all()
-            and 0 <= index.columns.min(initial=0) <= index.columns.max(initial=0) < padded(width)
+            and 0 <= self.columns.min() <= self.columns.max() < padded(width)
         ):
             raise ValueError("The index's arrays do not fit each other.")
-        return index
 
 
 class Shares(NamedTuple):
@@ -57,8 +53,19 @@ class Shares(NamedTuple):
     scales: Array
 
 
+class Sums(NamedTuple):
+    """For an index with totals: how values are made from them, and what is kept up beside them."""
+
+    form: int
+    smoothing: float
+    moments: Array  # By column: the sum of its totals, and of their squares.
+
+
+NO_SUMS = Sums(PLAIN, 0.0, np.zeros((0, 2)))
+
+
 def padded(width: int) -> int:
-    return -(-width // LANES) * LANES
+    return max(-(-width // LANES), 1) * LANES
 
 
 def packed(vectors: Vectors, shares: Shares, terms: int, width: int, *, summing: bool) -> Postings:
@@ -94,27 +101,21 @@ def _list_columns(vectors: Vectors, rows: Longs, columns: Longs, lists: Array, l
             listed[own.start + column] = column
 
 
-def added(index: Postings, vectors: Vectors, shares: Shares, terms: int, smoothing: float, moments: Array) -> Postings:
-    """The index with the shares added in place, in larger arrays if need be.
-
-    A value is its total, or ln(1 + total / smoothing) if there is a smoothing. Where the index has totals,
-    `moments[column]` follows their sum and the sum of their squares.
-    """
+def added(index: Postings, vectors: Vectors, shares: Shares, terms: int, sums: Sums = NO_SUMS) -> Postings:
+    """The index with the shares added in place, in larger arrays if need be."""
     if terms > len(index.lists):
         index = index._replace(lists=with_room(index.lists, terms))
-    share, done, needed = _add(index, vectors, shares, 0, 0, smoothing, moments)
+    share, done, needed = _add(index, vectors, shares, 0, 0, sums)
     while needed:
         columns, values = with_room(index.columns, needed), with_room(index.values, needed)
         totals = with_room(index.totals, needed) if len(index.totals) else index.totals
         index = Postings(index.lists, columns, values, totals, index.used)
-        share, done, needed = _add(index, vectors, shares, share, done, smoothing, moments)
+        share, done, needed = _add(index, vectors, shares, share, done, sums)
     return index
 
 
 @kernel
-def _add(
-    index: Postings, vectors: Vectors, shares: Shares, first: int, done: int, smoothing: float, moments: Array
-) -> tuple[int, int, int]:
+def _add(index: Postings, vectors: Vectors, shares: Shares, first: int, done: int, sums: Sums) -> tuple[int, int, int]:
     """Go on from share `first`, `done` terms in. Returns where it stopped, and the entries it needs to go on, or 0."""
     for share in range(first, len(shares.rows)):
         start, stop = vectors.offsets[shares.rows[share]], vectors.offsets[shares.rows[share] + 1]
@@ -127,16 +128,24 @@ def _add(
             entry = _entry(index, vectors.terms[at], column)
             if entry < 0:
                 return share, at - start, -entry
-            amount = vectors.values[at] * shares.scales[share]
+            # Sums of 24-bit amounts are all but exact in 53 bits, so what is taken out again leaves nothing.
+            amount = np.float32(vectors.values[at] * shares.scales[share])
             if len(index.totals):
                 before = index.totals[entry]
                 total = index.totals[entry] = max(before + amount, 0.0)
-                index.values[entry] = np.log1p(total / smoothing) if smoothing else total
-                moments[column, 0] += total - before
-                moments[column, 1] += (total - before) * (total + before)
+                index.values[entry] = _value(np.float32(total), sums)
+                sums.moments[column, 0] += total - before
+                sums.moments[column, 1] += (total - before) * (total + before)
             else:
-                index.values[entry] = max(amount, 0.0)
+                index.values[entry] = amount if amount > 0 else 0
     return 0, 0, 0
+
+
+@routine
+def _value(total: np.float32, sums: Sums) -> np.float32:
+    if sums.form == LOGARITHM:
+        return np.log1p(total / np.float32(sums.smoothing))
+    return np.sqrt(total) if sums.form == ROOT else total
 
 
 @routine

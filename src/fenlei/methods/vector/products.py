@@ -3,13 +3,15 @@
 import numpy as np
 
 from fenlei.compute import simd
-from fenlei.compute.arrays import Array, Floats, Longs
+from fenlei.compute.arrays import Array, Floats, Ints, Longs
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import LANES
 from fenlei.features.vectors import Vectors
 from fenlei.methods.vector.postings import Postings
 
 _LOOKAHEAD = 8
+# Even a term that says nothing about the labels counts a little, so that a known text is never the zero vector.
+_LEAST_CONCENTRATION = 0.01
 
 
 @routine
@@ -44,6 +46,32 @@ def label_scores(index: Postings, vectors: Vectors, width: int, columns: Longs, 
             mass += vectors.values[at]
         for label in range(len(columns)):
             scores[row, label] = lines[0, label] * sums[columns[label]] + lines[1, label] * mass + lines[2, label]
+
+
+@kernel
+def concentrate(profiles: Postings, terms: Ints, spreads: Ints, worths: Array, labels: int, factors: Floats) -> None:
+    """Multiply each term's factor by 1 − H₂(labels | term) / ln(labels), where H₂ = −ln Σ p² (Rényi's entropy).
+
+    p follows the term's totals, each times its column's worth. It is smoothed by one document spread over all labels.
+    """
+    if labels < 2:
+        return
+    even, scale, last = 1 / labels, np.float32(1 / np.log(labels)), len(terms) - 1
+    for at in range(len(terms)):
+        simd.prefetch(profiles.lists, terms[np.uint64(min(at + 4 * _LOOKAHEAD, last))])
+        ahead = profiles.lists[np.uint32(terms[np.uint64(min(at + 2 * _LOOKAHEAD, last))])]
+        simd.prefetch(profiles.totals, ahead.start)
+        simd.prefetch(profiles.totals, ahead.start + ahead.size - 1)
+        simd.prefetch(profiles.columns, ahead.start)
+        own, spread = profiles.lists[np.uint32(terms[at])], np.float64(spreads[np.uint32(terms[at])])
+        total = squares = 0.0
+        for entry in range(np.uint64(own.start), np.uint64(own.start + own.size)):
+            share = profiles.totals[entry] * worths[np.uint32(profiles.columns[entry])]
+            total += share
+            squares += share * share
+        purity = squares / (total * total) if total > 0 else even
+        purity = (purity * spread * spread + (2 * spread + 1) * even) / (spread + 1) ** 2
+        factors[at] *= max(np.float32(1) + np.log(np.float32(purity)) * scale, np.float32(_LEAST_CONCENTRATION))
 
 
 @kernel
