@@ -1,12 +1,45 @@
-"""The suffix method and its settings."""
+"""The suffix method and its settings.
 
+The index depends on none of them. Two refit all the same, since they change what a score means to the calibration.
+"""
+
+import functools
 from dataclasses import dataclass
 
-from fenlei.settings.fields import MethodEntry
+from fenlei.settings.fields import MethodEntry, setting
 
-METHODS: dict[str, MethodEntry] = {}
+METHODS = {
+    "suffix": MethodEntry(
+        "fenlei.methods.suffix.method:Suffix",
+        faithful={
+            "suffix_longest": 2,
+            "suffix_power": 7.0,
+            "suffix_space": "positions",
+            "suffix_vote": "sum",
+            "suffix_neighbours": 15,
+        },
+    )
+}
+
+_setting = functools.partial(setting, refits=False, methods=("suffix",))
 
 
 @dataclass(frozen=True)
 class SuffixSettings:
-    pass
+    suffix_longest: int = _setting(
+        0, "The longest string compared: N. With 0 it is 2 for a Chinese text and 5 for others.", between=(0, 8)
+    )
+    suffix_power: float = _setting(0.0, "A string of n characters weighs n to this power: p.", between=(-10, 10))
+    suffix_space: str = _setting(
+        "strings",
+        "Compare whole documents by their strings, or only at the positions of the text to classify.",
+        choices=("strings", "positions"),
+        refits=True,
+    )
+    suffix_vote: str = _setting(
+        "balanced",
+        "Each label is scored by its own K nearest documents, or the K nearest of all add their cosines.",
+        choices=("balanced", "sum"),
+        refits=True,
+    )
+    suffix_neighbours: int = _setting(7, "How many nearest documents vote: K.", between=(1, 1000))

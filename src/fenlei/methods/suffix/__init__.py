@@ -1,0 +1,1 @@
+"""`suffix`: nearest neighbours by shared substrings, from merged suffix arrays (Zhang, Guo and Tan)."""
