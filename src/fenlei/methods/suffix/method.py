@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import xxhash
 
-from fenlei.compute.arrays import Array, Floats, Keys, with_room
+from fenlei.compute.arrays import Array, Floats, Keys
 from fenlei.document import StoredDocument
 from fenlei.methods.protocol import Change, Method, Neighbour, Passage
 from fenlei.methods.suffix.index import Index
@@ -17,7 +17,7 @@ from fenlei.methods.suffix.matching import longest_shared
 from fenlei.methods.suffix.similarity import idf_of, position_cosines, string_cosines
 from fenlei.methods.suffix.strings import distinct_strings, judge_familiarity
 from fenlei.methods.suffix.voting import Ballots, Electorate, balanced_ballots, summed_ballots
-from fenlei.methods.vector.members import Members
+from fenlei.methods.vector.members import Members, written
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
 
@@ -51,8 +51,7 @@ class Suffix(Method):
             self.index.remove(places)
             self.members.weights[places] = 0
         if change.labels != self.labels:
-            self.labels = change.labels
-            self.members.set_labels(change.labels)
+            self.labels, self.members.columns = change.labels, self.members.columns.following(change.labels)
         if change.added:
             self._add(change.added)
 
@@ -95,8 +94,8 @@ class Suffix(Method):
 
         Each vote is split among its passages by their length, so the positive weights add up to the score.
         """
-        ballots, own = self.ballots(self._cosines_of(text), self.settings), self.members.column_of[label]
-        ranking = self.members.columns[(-ballots.totals(self.members, 1)[0]).argsort(kind="stable")]
+        ballots, own = self.ballots(self._cosines_of(text), self.settings), self.members.columns.of[label]
+        ranking = self.members.columns.in_order[(-ballots.totals(self.members, 1)[0]).argsort(kind="stable")]
         signs = {own: 1} | dict.fromkeys(ranking[ranking != own][:1].tolist(), -1)
         letters, offsets = fold_one(text)
         passages = []
@@ -118,9 +117,9 @@ class Suffix(Method):
 
     def _add(self, documents: Sequence[StoredDocument]) -> None:
         places = self.members.add(documents)
-        self.hashes = with_room(self.hashes, self.members.count)
         contents = (repr((document.digest, document.labels, document.weight, document.id)) for document in documents)
-        self.hashes[places] = np.array([xxhash.xxh3_64_intdigest(content.encode()) for content in contents], np.uint64)
+        hashes = np.array([xxhash.xxh3_64_intdigest(content.encode()) for content in contents], np.uint64)
+        self.hashes = written(self.hashes, places[0], hashes)
         self.index.add([document.text for document in documents], places)
 
     def _cosines_of(self, text: str) -> Floats:

@@ -24,8 +24,8 @@ class Electorate(NamedTuple):
     @staticmethod
     def of(members: Members) -> "Electorate":
         places = np.flatnonzero(members.weights[: members.count])
-        rows, columns = members.labels_at(places)
-        sizes = np.bincount(columns, minlength=members.columns_used)
+        rows, columns, _ = members.by_label(places, 1.0)
+        sizes = np.bincount(columns, minlength=members.columns.used)
         return Electorate(len(places), places[rows].astype(np.uint32), columns.astype(np.uint32), sizes)
 
 
@@ -39,9 +39,9 @@ class Ballots(NamedTuple):
 
     def totals(self, members: Members, texts: int) -> Array:
         """The scores, texts by labels."""
-        width = members.columns_used
+        width = members.columns.used
         by_column = np.bincount(self.texts * width + self.columns, self.votes, texts * width)
-        return by_column.reshape(texts, width)[:, members.columns]
+        return by_column.reshape(texts, width)[:, members.columns.in_order]
 
 
 def summed_ballots(cosines: Floats, members: Members, count: int) -> Ballots:
@@ -52,9 +52,9 @@ def summed_ballots(cosines: Floats, members: Members, count: int) -> Ballots:
     found = cosines[texts, places]
     ties = found == last[texts]
     tied, above = (np.bincount(texts, flags, len(cosines))[texts] for flags in (ties, ~ties))
-    votes = np.where(ties, (count - above) / np.maximum(tied, 1), 1) * found * members.weights[places]
-    rows, columns = members.labels_at(places)
-    return Ballots(texts[rows], columns, places[rows], votes[rows])
+    votes = np.where(ties, (count - above) / np.maximum(tied, 1), 1) * found
+    rows, columns, weights = members.by_label(places, 1.0)
+    return Ballots(texts[rows], columns, places[rows], votes[rows] * weights)
 
 
 def balanced_ballots(cosines: Floats, members: Members, electorate: Electorate, count: int) -> Ballots:
