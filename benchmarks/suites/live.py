@@ -56,7 +56,8 @@ def _print_costs(corpus: Corpus) -> None:
             ratio,
         )
     print(
-        f"\nWhole ÷ tenth: {medians[0] / medians[1]:.2f}. scikit-learn's refit: {refit:.0f} s. A bare fsync: {_fsync_ms():.2f} ms.\n"
+        f"\nWhole ÷ tenth: {medians[0] / medians[1]:.2f}. "
+        f"scikit-learn's refit: {refit:.0f} s. A bare fsync: {_fsync_ms():.2f} ms.\n"
     )
 
 

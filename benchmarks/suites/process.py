@@ -34,7 +34,8 @@ def run(corpora: Corpora) -> None:
             seconds, peak = timed(_process(fenlei, "train", model, corpus.folder / "train.jsonl"))
             size = sum(file.stat().st_size for file in model.iterdir())
             print(
-                f"`fenlei train` on {corpus.name}: {seconds:.1f} s, at most {peak / 1e9:.2f} GB; the model takes {size / 1e6:.0f} MB."
+                f"`fenlei train` on {corpus.name}: {seconds:.1f} s, at most {peak / 1e9:.2f} GB; "
+                f"the model takes {size / 1e6:.0f} MB."
             )
 
             classify = (fenlei, "classify", model, "--text", "股市午后大涨")

@@ -15,6 +15,8 @@ from fenlei.document import (
     checked_labels,
     checked_name,
     checked_text,
+    digest_of,
+    encode_text,
 )
 from fenlei.errors import InputError, SettingsError
 from fenlei.live import editing
@@ -25,6 +27,7 @@ from fenlei.settings import Settings, checked_values
 if TYPE_CHECKING:
     from fenlei.compute.arrays import Floats
     from fenlei.decision.predictions import Prediction, Predictions
+    from fenlei.explaining import Explanation
     from fenlei.methods.protocol import Method
 
 Name = str | int
@@ -176,6 +179,13 @@ class Classifier:
         """The method's own scores, texts by labels, the labels in sorted order."""
         return self.classify_many(texts).scores
 
+    def explain(self, text: str, *, label: Name | None = None, neighbours: int = 5) -> "Explanation":
+        """The passages for and against the answer, or another label, and the nearest training documents."""
+        from fenlei.explaining import explain
+
+        label = None if label is None else checked_name(label, "label")
+        return explain(self._live, checked_text(text), label, max(neighbours, 0))
+
     @contextlib.contextmanager
     def _inspecting(self) -> Iterator[tuple["Method | None", Callable[[Sequence[int]], list[StoredDocument]]]]:
         """For reports on one method's insides: the method, which no update touches during the block, and `fetch`."""
@@ -188,13 +198,22 @@ class Classifier:
 
     def documents(self, *, label: str | None = None, batch: str | None = None) -> Iterator[Document]:
         """The documents, the least recently changed first. The model may be changed along the way."""
+        for page in self._live.pages(_PAGE, label=label, batch=batch):
+            yield from map(_public, page)
+
+    def holds(self, texts: Iterable[str]) -> list[bool]:
+        """Whether each text stands in the training set."""
+        digests = [digest_of(encode_text(checked_text(text))) for text in as_list(texts, "texts")]
         with self._live.reading() as reader:
-            after, stop = 0, reader.head().next_key
-        while after < stop:
-            with self._live.reading() as reader:
-                page = reader.page(after=after, count=_PAGE, label=label, batch=batch)
-            yield from (_public(document) for document in page if document.key < stop)
-            after = page[-1].key if page else stop
+            return list(map(reader.holds, digests))
+
+    @property
+    def thresholds(self) -> dict[str, float]:
+        """In a multi-label model, the probability that each label must reach; by the percentile rule, the raw score."""
+        if not self.settings.multi_label:
+            return {}
+        with self._live.follower.fit() as fit:
+            return fit.decider.thresholds()
 
     @property
     def label_counts(self) -> dict[str, int]:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import fenlei
-from fenlei.cli import classify, demo, editing, evaluate, importing, inspecting
+from fenlei.cli import audit, classify, demo, editing, evaluate, explain, importing, inspecting
 from fenlei.cli.output import note, printable
 from fenlei.errors import FenleiError
 
@@ -23,7 +23,10 @@ for command in (
     editing.remove,
     editing.relabel,
     classify.classify,
+    explain.explain,
     evaluate.evaluate,
+    evaluate.compare,
+    audit.audit,
     inspecting.info,
     inspecting.list_,
     editing.configure,

@@ -3,7 +3,7 @@
 import json
 import sys
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 # Control characters would drive the terminal, and direction overrides would reorder the line.
 _ESCAPES = {
@@ -38,7 +38,7 @@ def json_line(value: object) -> str:
     return line.translate(_LINE_BREAKS) if any(chr(code) in line for code in _LINE_BREAKS) else line
 
 
-def table_lines(rows: Iterable[Sequence[object]]) -> list[str]:
+def table_lines(rows: Iterable[Iterable[object]]) -> list[str]:
     """Aligned columns. Fractions are shown to three places."""
     cells = [[f"{cell:.3f}" if isinstance(cell, float) else printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
@@ -48,7 +48,7 @@ def table_lines(rows: Iterable[Sequence[object]]) -> list[str]:
     ]
 
 
-def print_table(rows: Iterable[Sequence[object]]) -> None:
+def print_table(rows: Iterable[Iterable[object]]) -> None:
     print(*table_lines(rows), sep="\n")
 
 

@@ -72,6 +72,13 @@ class Decider:
         lists = [flat[start:stop] for start, stop in itertools.pairwise(offsets.tolist())]
         return list(map(self._named, lists)) if self.tree else lists
 
+    def thresholds(self) -> dict[str, float]:
+        calibration, thresholds = self.policy.calibration, self.policy.thresholds
+        if self.cuts is None or thresholds is None or not isinstance(calibration, Sigmoid):
+            return {}
+        values = calibration.of_coupled(self.cuts) if thresholds.coupled else self.cuts
+        return dict(zip(self.labels, values.tolist(), strict=True))
+
     def _named(self, nodes: list[int]) -> list[str]:
         if self.tree:
             nodes = list(dict.fromkeys([*nodes, *(above for node in nodes for above in self.tree.lineages[node])]))

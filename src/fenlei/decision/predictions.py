@@ -69,8 +69,9 @@ class Predictions(Sequence[Prediction]):
 
     def __init__(self, decider: Decider, scores: Floats, statuses: Array, answers: Longs) -> None:
         self._decider, self._statuses, self._answers = decider, statuses, answers
+        self._guesses = answers
         if np.count_nonzero(statuses):
-            answers[statuses != Familiarity.KNOWN] = -1
+            self._answers = answers = np.where(statuses == Familiarity.KNOWN, answers, -1)
         self.scores = scores
         """The method's own scores, texts by labels, the labels in sorted order."""
         self.best: list[str | None] = decider.name_array.take(answers).tolist()
@@ -88,19 +89,27 @@ class Predictions(Sequence[Prediction]):
 
     @functools.cached_property
     def probabilities(self) -> Array:
-        """Texts by `label_names`. For an empty or unknown text all labels are equally likely."""
+        """Texts by `label_names`. For an empty or unknown text they are all alike."""
         if not self.label_names:
             return np.empty(self.scores.shape)
-        groundless = (self._statuses != Familiarity.KNOWN) & (self._statuses < UNSURE)
-        return self._decider.probabilities(self.scores.astype(np.float64), groundless)
+        return self._decider.probabilities(self.scores.astype(np.float64), self._groundless)
 
     @functools.cached_property
     def confidences(self) -> list[float | None]:
         """The probability of each text's label."""
-        confidences = np.full(len(self), None)
-        rows = np.flatnonzero(self._answers >= 0)
-        confidences[rows] = self.probabilities[rows, self._answers[rows]]
-        return confidences.tolist()
+        return [None if label is None else guess[1] for label, guess in zip(self.best, self.guesses, strict=True)]
+
+    @functools.cached_property
+    def guesses(self) -> list[tuple[str | None, float | None]]:
+        """Each text's best label and its probability, abstention or not. Both are None for an empty or unknown text."""
+        rows, confidences = np.flatnonzero(~self._groundless), np.full(len(self), None)
+        confidences[rows] = self.probabilities[rows, self._guesses[rows]]
+        labels = self._decider.name_array.take(np.where(self._groundless, -1, self._guesses))
+        return list(zip(labels.tolist(), confidences.tolist(), strict=True))
+
+    @property
+    def _groundless(self) -> Array:
+        return (self._statuses != Familiarity.KNOWN) & (self._statuses < UNSURE)
 
     @functools.cached_property
     def reasons(self) -> list[str | None]:
@@ -130,7 +139,7 @@ class Predictions(Sequence[Prediction]):
     def __getitem__(self, index: slice) -> "Predictions": ...
     def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
         if isinstance(index, slice):
-            return Predictions(self._decider, self.scores[index], self._statuses[index], self._answers[index])
+            return Predictions(self._decider, self.scores[index], self._statuses[index], self._guesses[index])
         return Prediction(self, index)
 
     def __repr__(self) -> str:

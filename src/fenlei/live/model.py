@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fenlei.document import StoredDocument
 from fenlei.errors import StoreError
 from fenlei.store.folder import Store
 from fenlei.store.records import Writer
@@ -47,6 +48,16 @@ class LiveModel:
         except StoreError as error:
             # The change itself is committed, and an error would tell the caller that it is not.
             logging.getLogger("fenlei").warning("The change is stored, but refitting failed. %s", error)
+
+    def pages(self, size: int, *, label: str | None = None, batch: str | None = None) -> Iterator[list[StoredDocument]]:
+        """The documents that are there now, by rising key. No lock is held between pages."""
+        with self.reading() as reader:
+            after, stop = 0, reader.head().next_key
+        while after < stop:
+            with self.reading() as reader:
+                page = reader.page(after=after, count=size, label=label, batch=batch)
+            after = page[-1].key if page else stop
+            yield [document for document in page if document.key < stop]
 
     def rebuild(self) -> None:
         with self._store.writing() as writer:

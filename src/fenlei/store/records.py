@@ -80,6 +80,13 @@ class Reader:
             count,
         )
 
+    def sample(self, count: int) -> list[StoredDocument]:
+        """Documents that are as good as random, and the same each time."""
+        return self._select(_PRESENT + "ORDER BY digest LIMIT ?", count)
+
+    def holds(self, digest: bytes) -> bool:
+        return bool(self._run("SELECT 1 FROM documents WHERE digest = ? AND removed_at IS NULL", [digest]).fetchone())
+
     def all_documents(self) -> Iterator[StoredDocument]:
         """Every document, its text checked against its digest."""
         for row in self._run(_PRESENT):
