@@ -3,9 +3,19 @@
 import statistics
 import time
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
+from benchmarks.corpora import Split
+from fenlei import Classifier
+
 Result = TypeVar("Result")
+
+
+def trained(split: Split, path: Path | None = None) -> Classifier:
+    model = Classifier(path)
+    model.add_many(split.texts, split.label_lists, ids=split.ids)
+    return model
 
 
 def timed(work: Callable[[], Result]) -> tuple[float, Result]:

@@ -8,9 +8,8 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.corpora import Corpora, Corpus, Split
-from benchmarks.measuring import accuracy, print_header, print_row, timed
+from benchmarks.measuring import accuracy, print_header, print_row, timed, trained
 from benchmarks.peers import ScikitLearn
-from fenlei import Classifier
 
 _CHECKPOINTS = 10
 
@@ -31,11 +30,11 @@ def _worst_gap(train: Split, test: Split) -> float:
     labels = train.labels
     order = [*range(start), *sorted(range(start, count), key=labels.__getitem__)]
     checkpoints = {start + (count - start) * step // _CHECKPOINTS for step in range(1, _CHECKPOINTS + 1)}
-    live, gaps = _trained(train.take(order[:start])), []
+    live, gaps = trained(train.take(order[:start])), []
     for done, row in enumerate(order[start:], start + 1):
         live.add(train.texts[row], labels[row], id=train.ids[row])
         if done in checkpoints:
-            fresh, own = (model.classify_many(test.texts).best for model in (_trained(train.take(order[:done])), live))
+            fresh, own = (model.classify_many(test.texts).best for model in (trained(train.take(order[:done])), live))
             gaps.append(accuracy(fresh, test.labels) - accuracy(own, test.labels))
     return max(gaps)
 
@@ -64,7 +63,7 @@ def _print_costs(corpus: Corpus) -> None:
 def _change_times(train: Split, test: Split) -> list[float]:
     """Adds and removes in turn, each followed by a query, for at least one whole cycle of refitting."""
     chance, times = random.Random(0), []
-    with tempfile.TemporaryDirectory() as folder, _trained(train, Path(folder)) as model:
+    with tempfile.TemporaryDirectory() as folder, trained(train, Path(folder)) as model:
         turns = max(math.ceil(len(model) * model.settings.refit_share / 2) + 1, 250)
         for turn, (new, old) in enumerate(
             zip(chance.sample(range(len(test.ids)), turns), chance.sample(train.ids, turns), strict=True)
@@ -73,12 +72,6 @@ def _change_times(train: Split, test: Split) -> list[float]:
             times.append(timed(lambda: (model.add(text, label, id=f"new{turn}"), model.classify(text)))[0])  # noqa: B023
             times.append(timed(lambda: (model.remove(old), model.classify(text)))[0])  # noqa: B023
     return times
-
-
-def _trained(split: Split, path: Path | None = None) -> Classifier:
-    model = Classifier(path)
-    model.add_many(split.texts, split.label_lists, ids=split.ids)
-    return model
 
 
 def _fsync_ms() -> float:
