@@ -67,6 +67,7 @@ SAVED = {
     "named separator.csv": "sep=|\n" + as_csv([HEADER, *ROWS], delimiter="|"),
     "old mac.csv": CSV.replace("\r\n", "\r").replace("\n", "\r"),
     "title.csv": as_csv([("Stories of 2024",), ("Category", "all"), (), HEADER, *ROWS]),
+    "padded.csv": "".join(", ".join(as_csv([[cell]]).strip() for cell in row) + "\n" for row in [HEADER, *ROWS]),
     "gaps.csv": as_csv([HEADER, *ROWS[:2], (), ("", "", ""), (" ",), *ROWS[2:], ("", "", "")]),
     "joined.csv": as_csv([HEADER, *ROWS[:3], HEADER, *ROWS[3:]]),
     "marked.csv": CSV.encode("utf-8-sig"),
@@ -188,6 +189,24 @@ def test_a_long_file_is_read_whole_though_its_first_megabytes_are_ascii(save, su
     documents = list(read(save(f"t.{suffix}", content.encode("gb18030"))))
     assert [(one.id, one.text, *one.labels) for one in documents] == rows
     assert documents[-1].origin.endswith("row 3007" if suffix == "csv" else "line 3006")
+
+
+@pytest.mark.parametrize(
+    ("tail", "outcome"),
+    [
+        ('"two\r\nlines",b\r\n\r\n', ("two\nlines", "b")),
+        ('a 5" disk,b', ('a 5" disk', "b")),
+        ('"open,a\n"next",b\n', "row 3002: Its quotation marks"),
+        ("\none, two,b\n", "row 3003: It has 3 cells"),
+    ],
+)
+def test_the_end_of_a_long_file_is_read_as_strictly_as_a_short_one(save, tail, outcome):
+    path = save("t.csv", as_csv([("text", "label"), *[('"word",\n' * 100, "a")] * 3000]) + tail)
+    if isinstance(outcome, str):
+        with pytest.raises(InputError, match=outcome):
+            pairs(path)
+    else:
+        assert pairs(path) == [('"word",\n' * 100, "a")] * 3000 + [outcome]
 
 
 @pytest.mark.parametrize("name", ["plain.xlsx", "plain.parquet", "packed.csv.gz", "list.json"])

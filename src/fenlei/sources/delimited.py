@@ -18,22 +18,24 @@ from fenlei.sources.tables import table_records
 _SEPARATORS = "\t,;|"
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's way to name it.
+_PADDED_QUOTE = re.compile(' +"')
 _TRIAL_ROWS = 200
 
 
 class Dialect(NamedTuple):
     separator: str
     quoted: bool
+    padded: bool = False  # A blank may stand before an opening quotation mark.
 
     def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
+        return csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.padded, strict=True)  # type: ignore[arg-type]
 
 
 def read_delimited(file: File, separators: str = _SEPARATORS) -> Iterator[Records]:
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_TEXT))
     named = _SEPARATOR_LINE.match(file.sample)
-    dialect = Dialect(named[1], True) if named else _dialect(file, separators)
+    dialect = Dialect(named[1], True, True) if named else _dialect(file, separators)
     hint = f"Put quotes around a text that holds {dialect.separator!r}."
     runs = _runs(file, dialect, skip=bool(named))
     return table_records(file, grid_rows(file, runs, ragged_hint=hint), "row")
@@ -45,14 +47,14 @@ def read_tabbed(file: File) -> Iterator[Records]:
 
 def _dialect(file: File, separators: str) -> Dialect:
     """The one that shows the most of a header, and then the one that gives the most even rows."""
+    lines = list(itertools.islice(io.StringIO(file.sample), 100 * _TRIAL_ROWS))
     expected = "," if file.suffix == ".csv" else "\t"
     # Tab-separated corpora are mostly written with no quoting, so a text may begin with a quotation mark.
-    trials = [Dialect(separator, True) for separator in separators if separator in file.sample]
+    trials = [_quoted(separator, lines) for separator in separators if separator in file.sample]
     if "\t" in file.sample:
         trials.insert(
             0 if not re.search(r'(^|\t) *"', file.sample, re.MULTILINE) else len(trials), Dialect("\t", False)
         )
-    lines = io.StringIO(file.sample).readlines()
     merits = {dialect: _merit(file, dialect, lines) for dialect in trials}
     best = max(trials, key=lambda one: (*merits[one][:2], one.separator == expected, merits[one][2]), default=None)
     one_column = header_score(file, [file.sample.strip().partition("\n")[0]])
@@ -63,6 +65,11 @@ def _dialect(file: File, separators: str) -> Dialect:
     # In a list of texts, commas need no quotes.
     whole = Dialect(_NO_SEPARATOR, True)
     return whole if _trial(whole, lines, whole_file=file.is_small)[1] == 0 else Dialect(_NO_SEPARATOR, False)
+
+
+def _quoted(separator: str, lines: list[str]) -> Dialect:
+    rows, _ = _trial(Dialect(separator, True), lines, whole_file=False)
+    return Dialect(separator, True, any(_PADDED_QUOTE.match(cell) for row in rows for cell in row))
 
 
 def _trial(dialect: Dialect, lines: list[str], *, whole_file: bool) -> tuple[list[list[str]], int]:
@@ -90,18 +97,24 @@ def _merit(file: File, dialect: Dialect, lines: list[str]) -> tuple[int, float, 
 
 
 def _runs(file: File, dialect: Dialect, *, skip: bool) -> Iterator[Run]:
-    blocks_read = 0
+    number, remaining, blocks_read = 1, file.blocks(), 0
+    if not file.is_small and not dialect.padded:
+        from fenlei.sources.regular_csv import regular_runs
+
+        rows, _ = _trial(dialect, file.sample.splitlines(keepends=True)[:10_000], whole_file=False)
+        width = len(rows[0]) if rows else 1
+        number, remaining = yield from regular_runs(remaining, dialect.separator, width, quoted=dialect.quoted)
 
     def blocks() -> Iterator[io.StringIO]:
         nonlocal blocks_read
-        for block in file.blocks():
+        for block in remaining:
             blocks_read += 1
             yield io.StringIO(block.decode(errors="replace"), newline=None)
 
     reader = dialect.reader(itertools.islice(itertools.chain.from_iterable(blocks()), skip, None))
-    number, ended = 1, False
+    ended = False
     while not ended:
-        rows: list[list[str]] = []
+        rows = []
         start = blocks_read
         while not ended and (blocks_read - start < 2 or (number == 1 and len(rows) < SAMPLE_ROWS // 10)):
             before = len(rows)

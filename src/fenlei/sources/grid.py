@@ -17,7 +17,7 @@ _ROWS_ABOVE_HEADER = 30
 
 class Run(NamedTuple):
     numbers: Sequence[int]
-    cells: list[list[Any]]
+    cells: Sequence[Sequence[Any]]
 
 
 class GridRows:
@@ -112,5 +112,5 @@ def _squared(file: File, run: Run, header: list[str], used: list[int], hint: str
             file.report.reject(f"{file.place}, row {number}", f"It has {len(row)} cells, not {width}. {hint}")
             continue
         numbers.append(number)
-        rows.append(row + [""] * (width - len(row)))
+        rows.append([*row, *[""] * (width - len(row))])
     return Run(numbers, rows)
