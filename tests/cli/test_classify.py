@@ -151,3 +151,11 @@ def test_the_output_never_replaces_an_input_or_a_model(cli, model):
 def test_no_records_still_make_a_file(cli, model, name):
     assert cli("classify", model, "-", "--output", name).status == 0
     assert Path(name).exists()
+
+
+def test_several_labels_are_all_written(cli):
+    with Classifier("m", multi_label=True) as classifier:
+        classifier.add_many(["股市上涨", "球队夺冠", "新款手机"], [["a", "b"], ["c"], ["d"]])
+    assert sorted(cli("classify", "m", "--text", "股市上涨").rows[0]["labels"]) == ["a", "b"]
+    header, row = csv_rows(cli("classify", "m", "--text", "股市上涨", "--format", "csv").out)
+    assert sorted(json.loads(row[header.index("labels")])) == ["a", "b"]

@@ -101,3 +101,17 @@ def test_a_source_that_cannot_be_read_is_one_line(cli, source):
     cli("train", "m", "one")
     failed = cli("add", "m", source, "--label", "a")
     assert (failed.status, failed.err.count("\n"), source in failed.err) == (2, 1, True)
+
+
+def test_nested_folders_give_label_paths_in_a_hierarchy(cli):
+    save({"news/sport/other/1.txt": "a match", "news/money/other/1.txt": "a bank", "more/sport/golf/1.txt": "a hole"})
+    cli("train", "m", "news", "--hierarchy", ">")
+    cli("add", "m", "more")
+    assert {label for _, label in stored(cli)} == {"sport>other", "money>other", "sport>golf"}
+
+
+def test_an_empty_list_means_none_of_these_but_an_empty_cell_is_bad(cli):
+    save({"t.csv": "id,text,labels\n1,a match,a;b\n2,a bank,[]\n3,a hole,\"['c', 'a']\"\n4,a gap,\n"})
+    notes = cli("train", "m", "t.csv", "--multi-label", "--label-separator", ";", "--skip-bad").err
+    assert "t.csv, row 5: It has no label" in notes
+    assert stored(cli) == {("1", "a", "b"), ("2",), ("3", "a", "c")}

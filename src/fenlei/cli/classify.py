@@ -53,8 +53,7 @@ def classify(
     with contextlib.ExitStack() as held:
         classifier = held.enter_context(open_model(model))
         stream = held.enter_context(destination(output, [model, *sources.paths]))
-        settings = classifier.settings.in_use()
-        several_labels = bool(settings.get("multi_label") or settings.get("hierarchy"))
+        several_labels = classifier.settings.multi_label or bool(classifier.settings.hierarchy)
         writer = _writer(form, stream, held, top, several_labels=several_labels)
 
         def answer(batch: list[Records], threads: int | None = 1) -> Any:

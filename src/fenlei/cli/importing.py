@@ -60,10 +60,8 @@ def add(
 
 
 def _import(classifier: "Classifier", sources: Inputs, batch: str | None, *, replace: bool) -> None:
-    settings = classifier.settings.in_use()
-    documents = sources.documents(
-        hierarchy=settings.get("hierarchy", ""), multi_label=bool(settings.get("multi_label"))
-    )
+    settings = classifier.settings
+    documents = sources.documents(hierarchy=settings.hierarchy, multi_label=settings.multi_label)
     if batch is not None:
         documents = (document._replace(batch=batch) for document in documents)
     report = classifier.add_documents(documents, replace=replace)

@@ -1,6 +1,7 @@
 """JSON Lines, and JSON files that hold a list of objects."""
 
 import functools
+import io
 import itertools
 import json
 import re
@@ -57,7 +58,7 @@ def _lines(file: File) -> Iterator[JsonRows]:
     names: dict[str, None] = {}
     first = 1
     for block in file.blocks():
-        lines = block.split(b"\n")[:-1]
+        lines = io.BytesIO(block).readlines()  # Several times as fast as split.
         numbers: Sequence[int] = range(first, first + len(lines))
         first += len(lines)
         try:
@@ -76,7 +77,7 @@ def _reparsed(lines: list[bytes]) -> list[Any]:
 def _line_by_line(file: File, numbers: Sequence[int], lines: list[bytes]) -> tuple[list[int], list[bytes], list[Any]]:
     good: tuple[list[int], list[bytes], list[Any]] = [], [], []
     for number, line in zip(numbers, lines, strict=True):
-        text = line.decode("utf-8-sig", "replace")
+        text = line.decode("utf-8-sig", "replace").rstrip("\r\n")
         if text.strip():
             with file.report.at(f"{file.place}, line {number}"):
                 value = _object(_parse(_LENIENT, text, at="column {0.colno}"))

@@ -22,7 +22,9 @@ def regular_runs(
     names = list(map(str, range(width)))
     options = (
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 30),
-        pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoted and '"', newlines_in_values=True, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator, quote_char=quoted and '"', newlines_in_values=True, ignore_empty_lines=False
+        ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
     )
     number, rest = 1, b""

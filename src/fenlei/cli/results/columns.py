@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from fenlei.decision.predictions import Predictions
 from fenlei.errors import InputError
 from fenlei.sources.records import MISSING, Records
@@ -57,9 +59,13 @@ class Table:
     def _answers(self, answers: Predictions) -> Columns:
         columns: Columns = {"label": answers.best, "confidence": answers.confidences}
         if self._several_labels:
-            columns["labels"] = [answer.labels for answer in answers]
+            columns["labels"] = answers.accepted
         if self._top > 1:
-            order = (-answers.probabilities).argsort(axis=1, kind="stable")[:, 1 : self._top]
+            # In a hierarchy the answer need not be the likeliest node.
+            is_answer = np.array(answers.best, object)[:, None] == np.array(answers.label_names, object)
+            order = np.where(is_answer, -np.inf, -answers.probabilities).argsort(axis=1, kind="stable")[
+                :, 1 : self._top
+            ]
             for rank, picks in enumerate(order.T, 2):
                 chances = answers.probabilities[range(len(picks)), picks].tolist()
                 runners = list(zip(answers.best, picks.tolist(), chances, strict=True))

@@ -51,7 +51,8 @@ class JsonLines:
         numbers = orjson.dumps(ranked, option=orjson.OPT_SERIALIZE_NUMPY)
         ids = _json_strings([id for records in batch for id in records.shown_ids()])
         if self._several_labels:
-            heads = Fragments.by_value([(one.label, *one.labels) for one in answers], lambda labels: _head(*labels))
+            labels = [(best, *accepted) for best, accepted in zip(answers.best, answers.accepted, strict=True)]
+            heads = Fragments.by_value(labels, lambda key: _head(*key))
         else:
             heads = Fragments.by_value(answers.best, lambda label: _head(label, *filter(None, [label])))
         keys = Fragments.of(map(_key, answers.label_names), order)
