@@ -53,6 +53,11 @@ def test_every_line_gets_one_answer(cli, model, line_end):
         assert [(row["id"], row["label"]) for row in outcome.rows] == list(zip("123456", AWKWARD_LABELS, strict=True))
 
 
+def test_a_pipe_in_another_encoding_needs_its_name(cli, model):
+    assert "give --encoding" in cli("classify", model, "-", stdin="股市".encode("gbk")).err
+    assert cli("classify", model, "-", "--encoding", "gbk", stdin="股市".encode("gbk")).rows[0]["label"] == MONEY
+
+
 def test_answers_keep_their_order_over_many_batches(cli, model):
     Path("t.csv").write_text("text,note\n" + f"股市,{'x' * 300}\n,y\n球队,z\n" * 20_000, encoding="utf-8")
     rows = cli("classify", model, "t.csv").rows

@@ -40,7 +40,7 @@ def test_a_bad_row_stops_the_whole_import(cli):
 
 def test_skip_bad_goes_on_and_lists_them(cli):
     save({"t.jsonl": MIXED + '{"text": "两个标签", "labels": ["a", "b"]}\n{"label": "a"}'})
-    notes = cli("train", "m", "t.jsonl", "--skip-bad").err
+    notes = cli("train", "m", "t.jsonl", "--skip-bad", "--set", "multi_label=false").err
     assert all(f"t.jsonl, line {number}: " in notes for number in (2, 3, 5, 6))
     assert {label for _, label in stored(cli)} == {"财经", "体育"}
 
@@ -73,6 +73,18 @@ def test_two_trees_with_the_same_paths_never_overwrite_each_other(cli):
 def test_a_readme_beside_the_label_folders_is_passed_over_aloud(cli):
     save({"news/README.md": "About these", "news/a/1.txt": "some words"})
     assert "outside any label's folder: news/README.md" in cli("train", "m", "news").err
+    assert stored(cli) == {("a/1.txt", "a")}
+
+
+def test_a_labelled_folder_holds_documents_even_if_they_have_tabs(cli):
+    save({"scores/1.txt": "home side\t2\naway side\t1\n"})
+    cli("train", "m", "scores", "--label", "sport")
+    assert stored(cli) == {("scores/1.txt", "sport")}
+
+
+def test_skip_bad_passes_a_useless_table_in_a_folder(cli):
+    save({"news/a/1.txt": "some words", "news/sizes.csv": "1,2\n3,4\n"})
+    assert "news/sizes.csv has no text column" in cli("train", "m", "news", "--skip-bad").err
     assert stored(cli) == {("a/1.txt", "a")}
 
 

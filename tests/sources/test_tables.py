@@ -119,6 +119,11 @@ def test_a_label_that_is_also_a_column_name_does_not_make_a_header(save):
     assert pairs(save("t.tsv", as_csv(rows, delimiter="\t"))) == rows
 
 
+def test_a_short_first_line_is_not_a_header(save):
+    rows = [("hi", "greeting"), ("what will the weather be", "weather"), ("set an alarm for seven", "alarm")]
+    assert pairs(save("t.txt", as_csv(rows, delimiter="\t"))) == rows
+
+
 def test_a_header_of_unknown_names_is_not_a_document(save):
     rows = [("Die Aktien steigen am Nachmittag", "Geld"), ("Die Banken senken ihre Zinsen", "Geld")]
     rows += [("Der Verein gewinnt das Endspiel", "Sport")]

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from fenlei.sources.records import Records
 
 _STANDARD_INPUT = Path("-")
-_BATCH_SIZE, _RECORD_SIZE = 200_000, 100  # In characters.
+_BATCH_SIZE, _RECORD_SIZE = 1_500_000, 150  # In characters.
 
 
 class Format(StrEnum):
@@ -116,7 +116,7 @@ def _batches(runs: Iterable["Records"]) -> Iterator[list["Records"]]:
     batch, size = [], 0
     for run in runs:
         batch.append(run)
-        size += len(run.texts) * _RECORD_SIZE + sum(map(len, run.texts[:100]))
+        size += len(run.texts) * _RECORD_SIZE + sum(map(len, run.texts))
         if size >= _BATCH_SIZE:
             yield batch
             batch, size = [], 0

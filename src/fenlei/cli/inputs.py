@@ -80,7 +80,11 @@ class Inputs:
 
         encoding = self._reading().options.encoding or "utf-8"
         pieces = iter(functools.partial(cast(io.BufferedReader, sys.stdin.buffer).read1, BLOCK), b"")
-        return line_records("standard input", line_blocks(pieces, encoding))
+        warned = False
+        for records in line_records("standard input", line_blocks(pieces, encoding)):
+            if not warned and (warned := "\ufffd" in "".join(records.texts)):
+                note(f"Standard input has bytes that are not {encoding}. If it is another encoding, give --encoding.")
+            yield records
 
     def _reading(self, **purpose: Any) -> "Reading":
         from fenlei.sources.reading import Reading

@@ -57,7 +57,7 @@ def uncompressed(file: File, inner_suffix: str) -> File:
 
 
 @contextlib.contextmanager
-def archive_members(file: File, packed_size: int) -> Iterator[list[Member]]:
+def archive_members(file: File, own_name: str, packed_size: int) -> Iterator[list[Member]]:
     with file.open() as stream, contextlib.ExitStack() as stack:
         if file.suffix == ".zip":
             entries = _zip_entries(stack.enter_context(zipfile.ZipFile(stream)))
@@ -74,14 +74,15 @@ def archive_members(file: File, packed_size: int) -> Iterator[list[Member]]:
             for name, opener in zip(readable_names(names), openers, strict=True)
             if (parts := tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")))
         ]
-        yield _unwrapped(documents_among(members))
+        yield _unwrapped(file, own_name, documents_among(members))
 
 
-def _unwrapped(members: list[Member]) -> list[Member]:
+def _unwrapped(file: File, own_name: str, members: list[Member]) -> list[Member]:
     """Packing a folder of label folders puts its name before every path."""
     nested = [member.parts for member in members if len(member.parts) > 1]
-    if len({parts[0] for parts in nested}) == 1 and max(map(len, nested)) > 2:
-        return _unwrapped([member._replace(parts=member.parts[1:] or member.parts) for member in members])
+    if len({parts[0] for parts in nested}) == 1 and (max(map(len, nested)) > 2 or nested[0][0] == own_name):
+        file.report.choices.append(f"{file.place}: read as its one folder, {nested[0][0]}.")
+        return [member._replace(parts=member.parts[1:] or member.parts) for member in members]
     return members
 
 

@@ -49,7 +49,9 @@ def _labels(cell: Any, records: Records, options: ReadOptions) -> tuple[str, ...
         )
         raise InputError(f"It has no label. {way_out}")
     if options.labels == "one" and len(labels or ()) != 1:
-        raise InputError(f"It has {len(labels or ())} labels, and the model takes one. Train with --multi-label.")
+        raise InputError(
+            f"It has {len(labels or ())} labels, and the model takes one. Give it one, or set multi_label=true."
+        )
     return labels or ()
 
 

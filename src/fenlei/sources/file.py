@@ -26,6 +26,7 @@ class File:
     options: ReadOptions
     report: ReadReport
     labelled: bool = False  # Whether it lies in a label's folder.
+    may_be_table: bool = True  # Whether its suffix says so or not.
 
     @functools.cached_property
     def head(self) -> bytes:
@@ -85,10 +86,17 @@ def suffix_of(name: str) -> str:
     return os.path.splitext(name)[1].lower()  # noqa: PTH122
 
 
+def _as_utf8(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    try:
+        yield from (text.encode(errors="replace") for text in codecs.iterdecode(pieces, encoding, "replace"))
+    except UnicodeError as error:
+        raise InputError(f"It is not {encoding} ({error}). Give another --encoding, such as utf-16-le.") from None
+
+
 def line_blocks(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     """Runs of whole lines as they arrive, in UTF-8 without a BOM. Every line ends in LF or CRLF."""
     if codecs.lookup(encoding).name not in ("utf-8", "ascii"):
-        pieces = (text.encode(errors="replace") for text in codecs.iterdecode(pieces, encoding, "replace"))
+        pieces = _as_utf8(pieces, encoding)
     pending: list[bytes] = []
     mark, line_end = codecs.BOM_UTF8, None
     for piece in pieces:

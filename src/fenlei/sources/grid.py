@@ -13,6 +13,7 @@ from fenlei.sources.file import File
 from fenlei.sources.records import UNNAMED, cell_text
 
 _ROWS_ABOVE_HEADER = 30
+_HEADERLESS = (".txt", ".tsv", "")  # As corpora come.
 
 
 class Run(NamedTuple):
@@ -29,7 +30,8 @@ class GridRows:
         return list(map(operator.itemgetter(self._positions[name]), self._cells))
 
     def as_typed(self, name: str) -> list[Any]:
-        return [(cell if type(cell) is str else cell_text(cell)).strip() for cell in self.values(name)]
+        values = self.values(name)
+        return list(map(str.strip, values if set(map(type, values)) == {str} else map(cell_text, values)))
 
 
 def grid_rows(file: File, runs: Iterator[Run], *, ragged_hint: str = "") -> Iterator[GridRows]:
@@ -72,7 +74,7 @@ def _find_top(file: File, sample: list[list[str]]) -> tuple[int, bool]:
     if scores[best] > 1 or (scores[best] and stands_first and not _recurs(sample[best], sample[best + 1 :])):
         return best, True
     top = next((index for index in range(top, len(scores)) if filled[index] >= usual), top) if usual > 2 else top
-    if usual > 1 and _unlike_data(sample[top], sample[top + 1 :]):
+    if usual > 1 and _unlike_data(sample[top], sample[top + 1 :], expected=file.suffix not in _HEADERLESS):
         return top, True
     # With no header to mark the start, a short first row is data unless it lacks the separators too.
     return next(index for index, row in enumerate(sample) if filled[index] and len(row) >= len(sample[top])), False
@@ -82,9 +84,12 @@ def _recurs(row: list[str], below: list[list[str]]) -> bool:
     return any(a and a == b for other in below if other != row for a, b in zip(row, other, strict=False))
 
 
-def _unlike_data(row: list[str], below: list[list[str]]) -> bool:
+def _unlike_data(row: list[str], below: list[list[str]], *, expected: bool) -> bool:
     """Whether a row of unknown words is a header: none comes again, and one differs in kind from its column."""
     if _recurs(row, below) or any(len(cell) > 40 or (cell and NUMBER_OR_DATE.fullmatch(cell)) for cell in row):
+        return False
+    # Where no label comes twice, it tells nothing that the first does not.
+    if not expected and not any(_recurs(other, below) for other in below[:20]):
         return False
     for position, name in enumerate(row):
         cells = [other[position] for other in below if any(other[position : position + 1])]

@@ -33,7 +33,7 @@ class JsonRows:
         self._objects, self._as_typed = objects, as_typed
 
     def values(self, name: str) -> list[Any]:
-        return [row.get(name, MISSING) for row in self._objects]
+        return list(map(dict.get, self._objects, itertools.repeat(name), itertools.repeat(MISSING)))
 
     def as_typed(self, name: str) -> list[Any]:
         values = self.values(name)

@@ -109,12 +109,11 @@ def _by_headers(start: bytes) -> str | None:
 
 
 def _table_in_text(file: File) -> str | None:
-    """In a label's folder, a text file is a document whatever it holds."""
     options = file.options
-    if file.labelled:
-        return None
     if options.text_columns or options.label_column is not None:
         return "json" if file.sample.lstrip().startswith('{"') else "delimited"
+    if not file.may_be_table:
+        return None
     lines = [line for line in file.sample.split("\n", 200)[:200] if line.strip()]
     if not lines:
         return None

@@ -25,7 +25,7 @@ def regular_runs(
         pyarrow.csv.ParseOptions(
             delimiter=separator, quote_char=quoted and '"', newlines_in_values=True, ignore_empty_lines=False
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string()), check_utf8=False),
     )
     number, rest = 1, b""
     for block in blocks:
@@ -33,9 +33,10 @@ def regular_runs(
         end = _end_of_rows(rest, separator) if quoted else len(rest)
         try:
             table = pyarrow.csv.read_csv(pyarrow.py_buffer(memoryview(rest)[:end]), *options)
-        except pyarrow.ArrowInvalid:  # Also when there is nothing to read.
+            columns = list(map(_texts, table.columns))
+        except (pyarrow.ArrowException, UnicodeDecodeError):  # Also when there is nothing to read.
             break
-        yield Run(range(number, number + len(table)), list(zip(*map(_texts, table.columns), strict=True)))
+        yield Run(range(number, number + len(table)), list(zip(*columns, strict=True)))
         number, rest = number + len(table), rest[end:]
     return number, itertools.chain([rest], blocks)
 

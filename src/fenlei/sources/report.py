@@ -33,12 +33,14 @@ class ReadReport:
         self.bad.append(f"{place}: {message}")
 
     @contextlib.contextmanager
-    def at(self, place: str) -> Iterator[None]:
-        """Rejects `place` if the block finds it bad."""
+    def at(self, place: str, *, is_source: bool = False) -> Iterator[None]:
+        """Rejects `place` if the block finds it bad. A source whose layout is in doubt is never skipped."""
         try:
             yield
-        except PlacedError:
-            raise
+        except PlacedError as error:
+            if is_source or not self.skip_bad:
+                raise
+            self.bad.append(str(error))
         except InputError as error:
             self.reject(place, str(error))
 

@@ -17,7 +17,9 @@ from fenlei.sources.records import Records
 from fenlei.sources.report import PlacedError, ReadReport
 from fenlei.sources.trees import Member, disk_opener, documents_among, folder_members, readable_names
 
-_NOT_TEXT = "It is not text. Save it as text, a table, HTML or mail; for UTF-16 without a BOM, give --encoding."
+_NOT_TEXT = (
+    "It is not text. Save it as text, a table, HTML or mail; for UTF-16 without a BOM, give --encoding utf-16-le."
+)
 
 
 class Position(NamedTuple):
@@ -76,6 +78,8 @@ class Walk:
             # A flat folder is one class. Its files get the ids, and among others the label, that its parent would give.
             named = self._several and self._options.label is None
             above = above._replace(path=above.path or (name,), folders=(name,) if named else ())
+            if named and members:
+                self._report.choices.append(f"{name}: a flat folder, so its name is the label of its documents.")
         for number, member in enumerate(members, 1):
             folders = above.folders + member.parts[:-1]
             position = Position(above.path + member.parts, folders, False, not is_flat and not folders, above.depth)
@@ -85,7 +89,10 @@ class Walk:
     def _file(self, member: Member, position: Position) -> Iterator[Records]:
         name = member.parts[-1]
         file = File(member.place, suffix_of(name), member.opener, self._options, self._report, bool(position.folders))
-        with self._report.at(file.place), file.library_errors(*archives.ERRORS):
+        # A text file in a folder is one document, unless it alone could tell its labels.
+        seeks_labels = self._options.labels != "ignored" and self._options.label is None and not file.labelled
+        file.may_be_table = position.is_source or seeks_labels
+        with self._report.at(file.place, is_source=position.is_source), file.library_errors(*archives.ERRORS):
             packed = file
             if file.suffix in archives.COMPRESSIONS:
                 name = name[: -len(file.suffix)]
@@ -109,7 +116,7 @@ class Walk:
         with packed.opener() as stream:
             size = stream.seek(0, io.SEEK_END)
         path = () if position.is_source and not self._several else position.path
-        with archives.archive_members(file, size) as members:
+        with archives.archive_members(file, name, size) as members:
             inside = position._replace(path=path, depth=position.depth + 1)
             yield from (records for records, _ in self._tree(members, name, inside))
 
