@@ -74,7 +74,7 @@ def _measure(corpus: Corpus) -> None:
 
 
 def _change_cost(model: Classifier, corpus: Corpus) -> float:
-    """The median time of one `add` and a `classify`, over that of a `classify` alone. Each text is new to the caches."""
+    """The median time of one `add` and a `classify`, over that of a `classify` alone. No text is used twice."""
     rows, alone, changed = range(0, len(corpus.test.texts) - 2, len(corpus.test.texts) // 150), [], []
     for row in rows:
         first, added, second = corpus.test.texts[row : row + 3]

@@ -39,7 +39,8 @@ class Knn(Indexed):
         return term_products(self.index, vector, factors)
 
     def _election(self, vectors: Vectors, count: int) -> tuple[Nearest, Array, Array]:
-        found, settings = nearest(self.index, vectors, self.members.count, count), self.settings
+        settings, space = self.settings, self.space
+        found = nearest(self.index, vectors, space.spreads, space.documents, self.members.count, count)
         return found, *votes(found, self.members.weights, settings.distance == "euclidean", settings.vote == "share")
 
     def _add(self, vectors: Vectors, places: Longs, sign: float) -> None:

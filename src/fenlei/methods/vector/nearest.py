@@ -6,11 +6,14 @@ import numpy as np
 
 from fenlei.compute.arrays import Array, Floats, Ints, Longs
 from fenlei.compute.jit import kernel, routine
+from fenlei.compute.simd import LANES
 from fenlei.features.vectors import Vectors
 from fenlei.methods.vector.postings import Postings
 from fenlei.methods.vector.products import add_products
+from fenlei.methods.vector.tiles import common_first, common_products
 
 _BLOCK = 64
+_LARGEST_GROUP, _GROUP_FLOATS = 32, 400_000
 
 
 class Nearest(NamedTuple):
@@ -23,17 +26,25 @@ class Nearest(NamedTuple):
 
 
 @kernel
-def nearest(index: Postings, vectors: Vectors, documents: int, count: int) -> Nearest:
+def nearest(index: Postings, vectors: Vectors, spreads: Ints, present: int, documents: int, count: int) -> Nearest:
+    """`documents` counts the index's columns, and `present` those that are not removed."""
     texts, blocks, count = len(vectors.offsets) - 1, documents // _BLOCK + 1, min(count, documents)
-    sums = np.zeros(blocks * _BLOCK, np.float32)
-    # Floats that are not negative order as their bits do, and the maximum of integers vectorises.
-    bits, peaks, heap = sums.view(np.int32), np.empty(blocks, np.int32), np.empty(count, np.int32)
+    width = blocks * _BLOCK
+    group = max(min(texts, _LARGEST_GROUP, _GROUP_FLOATS // width), 1)
+    memory = np.empty(group * width + LANES, np.float32)
+    memory = memory[(LANES - np.int64(memory.ctypes.data) // 4 % LANES) % LANES :]
+    ordered = common_first(index, vectors, spreads, present)
+    peaks, heap = np.empty(blocks, np.int32), np.empty(count, np.int32)
     candidates, candidate_bits = np.empty(documents, np.int32), np.empty(documents, np.int32)
     offsets, found = np.zeros(texts + 1, np.int64), 0
     places, cosines, seats = np.empty(0, np.int32), np.empty(0, np.float32), np.empty(0, np.float32)
     for text in range(texts):
-        add_products(index, vectors, text, sums)
-        size = _candidates(bits, peaks, heap, candidates, candidate_bits)
+        if text % group == 0:
+            common_products(index, ordered, text, min(text + group, texts), memory, width)
+        sums, rare = memory[text % group * width :][:width], slice(ordered.middles[text], vectors.offsets[text + 1])
+        add_products(index, ordered.terms[rare], ordered.weights[rare], sums, 0)
+        # Floats that are not negative order as their bits do, and the maximum of integers vectorises.
+        size = _candidates(sums.view(np.int32), peaks, heap, candidates, candidate_bits)
         last = _kth_largest(candidate_bits[:size], heap)
         above = ties = 0
         for value in candidate_bits[:size]:
@@ -48,8 +59,6 @@ def nearest(index: Postings, vectors: Vectors, documents: int, count: int) -> Ne
                 seats[found] = 1 if candidate_bits[at] > last else (count - above) / ties
                 found += 1
         offsets[text + 1] = found
-        for at in range(len(sums)):
-            sums[at] = 0
     return Nearest(offsets, places[:found], cosines[:found], seats[:found])
 
 

@@ -16,6 +16,8 @@ from fenlei.features.vectors import Vectors
 
 LIST = np.dtype([("start", "i8"), ("size", "i4"), ("capacity", "i4"), ("dense", "i4")])
 _LOOKAHEAD = 8
+# A list of documents is the quicker dense once it has one in so many.
+DENSE_FROM = 12
 # How a value is made from its total t: t, √t, or ln(1 + t / smoothing).
 PLAIN, ROOT, LOGARITHM = range(3)
 
@@ -74,10 +76,14 @@ def packed(vectors: Vectors, shares: Shares, terms: int, width: int, *, summing:
     order = shares.columns.argsort(kind="stable")
     rows, columns = shares.rows[order], shares.columns[order]
     _list_columns(vectors, rows, columns, lists, np.empty(0, np.int32))
-    # A dense run is the quicker from about a tenth full, but one of labels is short and takes twice the bytes.
-    lists["dense"] = np.where(lists["size"] * (3.0 if summing else 10.0) >= padded(width), padded(width), 0)
+    # A dense list of labels is too short to gain as much, and takes twice the bytes.
+    lists["dense"] = np.where(
+        lists["size"] * (3.0 if summing else float(DENSE_FROM)) >= padded(width), padded(width), 0
+    )
     lists["capacity"] = np.maximum(lists["size"], lists["dense"])
-    lists["start"], lists["size"] = lists["capacity"].cumsum() - lists["capacity"], lists["dense"]
+    layout = (lists["dense"] == 0).argsort(kind="stable")  # The dense first, so that each starts on a cache line.
+    lists["start"][layout] = lists["capacity"][layout].cumsum() - lists["capacity"][layout]
+    lists["size"] = lists["dense"]
     used = int(lists["capacity"].sum()) + 1
     entries = (np.zeros(used, np.int32), aligned_zeros(used, np.float32), np.zeros(used * summing))
     _list_columns(vectors, rows, columns, lists, entries[0])
@@ -154,12 +160,9 @@ def _entry(index: Postings, term: int, column: int) -> int:
     own, columns = index.lists[term], index.columns
     if column < own.dense:
         return own.start + column
-    low = high = own.size
+    low = own.size
     if own.size and columns[own.start + own.size - 1] >= column:
-        low = own.dense
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (middle + 1, high) if columns[own.start + middle] < column else (low, middle)
+        low = first_from(columns, own.start + own.dense, own.start + own.size, column) - own.start
         if columns[own.start + low] == column:
             return own.start + low
     if own.size == own.capacity:
@@ -175,6 +178,15 @@ def _entry(index: Postings, term: int, column: int) -> int:
     if len(index.totals):
         index.totals[entry] = 0
     return entry
+
+
+@routine
+def first_from(columns: Ints, low: int, high: int, column: int) -> int:
+    """The first entry from `low` to `high` whose column is not below this one."""
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if columns[middle] < column else (low, middle)
+    return low
 
 
 @routine

@@ -7,30 +7,33 @@ from fenlei.compute.arrays import Array, Floats, Ints, Longs
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import LANES
 from fenlei.features.vectors import Vectors
-from fenlei.methods.vector.postings import Postings
+from fenlei.methods.vector.postings import Postings, first_from
 
-_LOOKAHEAD = 8
+_LOOKAHEAD, _PREFETCHED_ENTRIES = 8, 128
 # Even a term that says nothing about the labels counts a little, so that a known text is never the zero vector.
 _LEAST_CONCENTRATION = 0.01
 
 
 @routine
-def add_products(index: Postings, vectors: Vectors, row: int, sums: Floats) -> None:
-    """Add one vector's product with each column to `sums`.
+def add_products(index: Postings, terms: Ints, weights: Floats, sums: Floats, low: int) -> None:
+    """Add these terms' products with the columns from `low` on, a multiple of `LANES`, to `sums`.
 
-    Each sum takes its terms in the text's order, dense or not, so its rounding does not depend on the index's history.
+    Each sum takes the terms in the order given, dense or not, so its rounding does not depend on the index's history.
     """
-    columns, values, stop = index.columns, index.values, vectors.offsets[row + 1]
-    for at in range(vectors.offsets[row], stop):
-        simd.prefetch(index.lists, vectors.terms[np.uint64(min(at + 2 * _LOOKAHEAD, len(vectors.terms) - 1))])
-        ahead = index.lists[np.uint64(vectors.terms[np.uint64(min(at + _LOOKAHEAD, len(vectors.terms) - 1))])].start
-        simd.prefetch(columns, ahead)
-        simd.prefetch(values, ahead)
-        own, weight = index.lists[np.uint64(vectors.terms[at])], vectors.values[at]
-        start, dense, size = own.start, own.dense, own.size
-        for lane in range(0, dense, LANES):
+    columns, values, last = index.columns, index.values, len(terms) - 1
+    for at in range(len(terms)):
+        simd.prefetch(index.lists, terms[np.uint64(min(at + 2 * _LOOKAHEAD, last))])
+        ahead = index.lists[np.uint32(terms[np.uint64(min(at + _LOOKAHEAD, last))])]
+        for line in range(0, min(ahead.size, _PREFETCHED_ENTRIES), LANES):
+            simd.prefetch(columns, ahead.start + line)
+            simd.prefetch(values, ahead.start + line)
+        own, weight = index.lists[np.uint32(terms[at])], weights[at]
+        start, first, stop = own.start, own.start + own.dense, own.start + own.size
+        for lane in range(low, own.dense, LANES):
             simd.store(sums, lane, simd.add_scaled(simd.load(sums, lane), simd.load(values, start + lane), weight))
-        for entry in range(np.uint64(start + dense), np.uint64(start + size)):
+        if low > own.dense:
+            first = first_from(columns, first, stop, low)
+        for entry in range(np.uint64(first), np.uint64(stop)):
             sums[np.uint32(columns[entry])] += weight * values[entry]
 
 
@@ -40,9 +43,9 @@ def label_scores(index: Postings, vectors: Vectors, width: int, columns: Longs, 
     sums = np.empty(width, np.float32)
     for row in range(len(scores)):
         sums[:] = 0
-        add_products(index, vectors, row, sums)
-        mass = 0.0
-        for at in range(vectors.offsets[row], vectors.offsets[row + 1]):
+        start, stop, mass = vectors.offsets[row], vectors.offsets[row + 1], 0.0
+        add_products(index, vectors.terms[start:stop], vectors.values[start:stop], sums, 0)
+        for at in range(start, stop):
             mass += vectors.values[at]
         for label in range(len(columns)):
             scores[row, label] = lines[0, label] * sums[columns[label]] + lines[1, label] * mass + lines[2, label]
