@@ -12,7 +12,7 @@ from fenlei.features.selection import CountTable
 from fenlei.settings.vector import SELECTIONS
 from tests.samples import accuracy, topic_corpus
 
-METHODS = ["knn", "centroid", "bayes", "maxent", "perceptron"]
+METHODS = ["linear", "knn", "centroid", "bayes", "maxent", "perceptron"]
 
 # Six documents by three terms. The first two are of label 0, the next three of label 1, the last of label 2.
 # Term 0 occurs 3, 1 and 0 times under the labels, in 2, 1 and 0 documents. The labels have 4, 6 and 2 occurrences.
@@ -69,9 +69,19 @@ def test_every_method_learns_and_follows_changes_with_selection_or_words(method,
         model.add("zebra crossing", "topic0")
         probes, labels = topic_corpus(100, seed=1)
         assert accuracy(model, probes, labels) >= 0.9
-        assert model.classify("zebra").label == (None if "selection" in settings else "topic0")
+        assert model.classify("zebra").label == (None if "selection" in settings and method != "linear" else "topic0")
         assert np.isfinite(model.raw_scores(["", "zebra", "\0\ud800"])).all()
         np.testing.assert_allclose(Classifier(tmp_path / "m").raw_scores(probes), model.raw_scores(probes), atol=1e-6)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_terms_that_selection_drops_move_no_score(method):
+    texts = [f"{word} common" + " filler" * number for word in ("cat", "dog") for number in range(6)]
+    model = trained(method, texts, ["a"] * 6 + ["b"] * 6, selection="chi-square", terms=2)
+    model.add("cat zebra", "a")
+    plain, padded = model.raw_scores(["cat", "filler zebra cat cats"])
+    np.testing.assert_allclose(plain, padded, atol=1e-5)
+    assert plain[0] > plain[1]
 
 
 @pytest.mark.parametrize("method", METHODS)

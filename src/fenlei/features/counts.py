@@ -44,10 +44,6 @@ class TermCounts:
         matrix = sparse_rows(sizes, columns[kept], self.matrix.data[kept], len(terms))
         return TermCounts(matrix, self.keys[terms], self.subwords[terms], self.subword_keys)
 
-    def of_kinds(self, kinds: int) -> "TermCounts":
-        """Only the terms whose kind has its bit set."""
-        return self.of_terms(np.flatnonzero(np.uint64(kinds) >> (self.keys & ROLE_MASK) & np.uint64(1)))
-
 
 class _Lists(NamedTuple):
     """Lists of keys, end to end."""

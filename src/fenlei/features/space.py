@@ -69,12 +69,9 @@ class Space:
     def places(self, text: str) -> tuple[list[int], list[int]]:
         """Where each of the terms that `counts` gives for the text first starts and stops."""
         spans = self.analyzer.spans(text)
-        found = self.knows(spans.keys)
+        terms = numbers_of(spans.keys, self.vocabulary.slots)
+        found = (terms >= 0) & (self.spreads[terms] > 0)
         return spans.starts[found].tolist(), spans.stops[found].tolist()
-
-    def knows(self, keys: Keys) -> Array:
-        terms = numbers_of(keys, self.vocabulary.slots)
-        return (terms >= 0) & (self.spreads[terms] > 0)
 
     def _scanned(self, batch: Batch, familiarity: Array) -> tuple[Longs, Keys, Array]:
         batch = self.analyzer.rewrite(batch)

@@ -8,7 +8,7 @@ import numpy as np
 from fenlei.compute.arrays import Longs
 from fenlei.document import StoredDocument
 from fenlei.features.counts import TermCounts, count_terms, sparse_rows
-from fenlei.text.analyzers import Analyzer
+from fenlei.text.analyzers import Analyzer, of_kinds
 from fenlei.text.batch import Batch
 
 
@@ -53,5 +53,5 @@ class Corpus:
         with self._counting:
             if analyzer not in self._counts:
                 counts = count_terms(analyzer.rewrite(Batch.of(self.texts)).texts)
-                self._counts[analyzer] = counts.of_kinds(analyzer.kinds)
+                self._counts[analyzer] = counts.of_terms(np.flatnonzero(of_kinds(counts.keys, analyzer.kinds)))
             return self._counts[analyzer]

@@ -23,15 +23,16 @@ def fit_terms(corpus: Corpus, settings: Settings) -> Terms:
     counts = corpus.counts_by(analyzer)
     selected = settings.selection != "none"
     if selected:
-        kept = np.unique(_best_terms(counts, corpus, settings))
+        kept = selected_terms(counts, corpus, settings)
     else:
         kept = np.flatnonzero(column_counts(counts.matrix.indices, len(counts.keys)))
     return Terms(analyzer, counts.of_terms(kept), selected)
 
 
-def _best_terms(counts: TermCounts, corpus: Corpus, settings: Settings) -> Longs:
+def selected_terms(counts: TermCounts, corpus: Corpus, settings: Settings) -> Longs:
+    """By rising number."""
     table = CountTable(counts.matrix, corpus.memberships)
     ranking = settings.selection, counts.keys, settings.min_documents, settings.terms
     if settings.per_label:
-        return table.terms[np.concatenate(table.best_by_label(*ranking))]
-    return table.best_overall(*ranking)
+        return np.unique(table.terms[np.concatenate(table.best_by_label(*ranking))])
+    return np.sort(table.best_overall(*ranking))

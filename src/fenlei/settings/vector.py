@@ -27,7 +27,7 @@ METHODS = {
 _NEAREST = ("knn",)
 _INDEXED = (*_NEAREST, "centroid", "bayes")
 _WEIGHTED = (*_INDEXED, "maxent", "perceptron")
-_ALL = _WEIGHTED
+_ALL = ("linear", *_WEIGHTED)
 
 WEIGHTINGS = ("binary", "tf", "log-tf", "tf-idf", "log-tf-idf", "smooth-tf-idf", "concentration")
 SELECTIONS = (
@@ -50,7 +50,11 @@ class VectorSettings:
     cost: float = setting(
         1.0, "How closely it follows its training documents: C.", between=(1e-4, 1e4), methods=("linear", "maxent")
     )
-    subwords: bool = setting(True, "Also learn from runs of 3 to 5 letters inside words.", methods=("linear",))
+    subwords: bool = setting(
+        True,
+        "Also learn from runs of 3 to 5 letters inside words; only with ngrams and no selection.",
+        methods=("linear",),
+    )
 
     analyzer: str = setting(
         "ngrams",

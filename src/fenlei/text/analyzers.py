@@ -7,9 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from fenlei.compute.arrays import Array
+from fenlei.compute.arrays import Array, Flags, Keys
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
+from fenlei.text.folding import ROLE_MASK
 from fenlei.text.spans import TermSpans, term_spans
 
 _HAN = [range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x32400)]
@@ -44,6 +45,11 @@ class Analyzer:
 
     def to_arrays(self) -> dict[str, Array]:
         return {"analyzer_versions": np.frombuffer(_versions(*self.libraries()), np.uint8)}
+
+
+def of_kinds(keys: Keys, kinds: int) -> Flags:
+    """Which keys are of a kind that has its bit set."""
+    return np.uint64(kinds) >> (keys & ROLE_MASK) & np.uint64(1) == 1
 
 
 def fit_analyzer(texts: Sequence[str], settings: Settings) -> Analyzer:

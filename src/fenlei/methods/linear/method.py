@@ -19,6 +19,7 @@ from fenlei.methods.table.evidence import table_evidence
 from fenlei.methods.table.rows import Rows
 from fenlei.methods.table.scoring import Table, score_texts
 from fenlei.settings import Settings
+from fenlei.text.analyzers import Analyzer, fit_analyzer, load_analyzer, of_kinds
 from fenlei.text.batch import Batch
 from fenlei.text.folding import fold_table
 
@@ -37,6 +38,7 @@ class Linear(Method):
 
     settings: Settings
     labels: list[str]
+    analyzer: Analyzer
     table: Table
     members: Members
     label_costs: Floats  # By column. The last is for labels that come after the fit.
@@ -48,7 +50,8 @@ class Linear(Method):
     def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
         from fenlei.methods.linear.training import train  # SciPy is slow to import, and scoring does without.
 
-        table, betas, label_costs = train(corpus, settings)
+        analyzer = fit_analyzer(corpus.texts, settings)
+        table, betas, label_costs = train(corpus, settings, analyzer)
         by_key = corpus.keys.argsort()
         corrections = np.flatnonzero(corpus.weights[by_key] >= CORRECTION_WEIGHT)
         members = Members(
@@ -58,6 +61,7 @@ class Linear(Method):
         return cls(
             settings,
             corpus.labels,
+            analyzer,
             table,
             members,
             np.append(label_costs, label_costs.max()),
@@ -67,10 +71,14 @@ class Linear(Method):
         )
 
     def score(self, batch: Batch, scores: Floats, familiarity: Array) -> None:
+        batch = self.analyzer.rewrite(batch)
         score_texts(self.table, fold_table(), batch.code_points(), batch.lengths, scores, familiarity)
 
     def evidence(self, text: str, label: str) -> list[Passage]:
-        return table_evidence(self.table, text, self._column_of()[label])
+        (rewritten,), spans = self.analyzer.rewrite(Batch.of([text])).texts, self.analyzer.spans(text)
+        weights = [passage.weight for passage in table_evidence(self.table, rewritten, self._column_of()[label])]
+        passages = map(Passage, spans.starts.tolist(), spans.stops.tolist(), weights)
+        return list(itertools.compress(passages, of_kinds(spans.keys, self.analyzer.kinds)))
 
     def update(self, change: Change) -> None:
         if change.labels != self.labels:
@@ -103,7 +111,7 @@ class Linear(Method):
     def _take_steps(self, documents: Sequence[StoredDocument], *, forget: bool = False) -> None:
         if not documents:
             return
-        column_of, batch = self._column_of(), Batch.of([document.text for document in documents])
+        column_of, batch = self._column_of(), self.analyzer.rewrite(Batch.of([one.text for one in documents]))
         labels = [() if forget else document.labels for document in documents]
         offsets = np.array([0, *itertools.accumulate(map(len, labels))])
         columns = np.array([column_of[label] for own in labels for label in own], np.int32)
@@ -125,6 +133,7 @@ class Linear(Method):
     def to_arrays(self) -> dict[str, Array]:
         table, members = self.table, self.members
         return {
+            **self.analyzer.to_arrays(),
             "slots": table.slots,
             **table.rows.trimmed()._asdict(),
             "unseen_squares": table.unseen_squares,
@@ -150,4 +159,5 @@ class Linear(Method):
         rows.check(members.betas)
         if len(members.betas) != members.count:
             raise ValueError("The documents' arrays differ in length.")
-        return cls(settings, labels, table, members, arrays["label_costs"], slots_used, columns_used, replays)
+        analyzer, label_costs = load_analyzer(arrays, settings), arrays["label_costs"]
+        return cls(settings, labels, analyzer, table, members, label_costs, slots_used, columns_used, replays)

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array, vstack
 
-from fenlei.compute.arrays import Array, Floats, Ints
+from fenlei.compute.arrays import Array, Floats, Ints, Keys
 from fenlei.compute.jit import kernel
-from fenlei.features.counts import column_counts
+from fenlei.features.counts import TermCounts, column_counts
 from fenlei.features.vocabulary import table_of
 from fenlei.features.weighting import concentration_weights, damped
 from fenlei.methods.corpus import Corpus
@@ -13,7 +13,9 @@ from fenlei.methods.linear.solver import Problem, solve
 from fenlei.methods.linear.step import CONSTANT_SQUARE, OFFSET, ridges_of
 from fenlei.methods.table.rows import pack
 from fenlei.methods.table.scoring import SLOT, Table
+from fenlei.methods.terms import selected_terms
 from fenlei.settings import Settings
+from fenlei.text.analyzers import Analyzer
 from fenlei.text.folding import PUNCTUATION, ROLE_MASK, SYLLABLE, SYMBOL
 from fenlei.text.ngrams import PAIR, SUBWORD
 
@@ -21,12 +23,16 @@ _WEIGHT_OF_KIND = np.ones(2**3, np.float32)
 _WEIGHT_OF_KIND[[SYMBOL, SYLLABLE, PUNCTUATION]] = 0.8
 _WEIGHT_OF_KIND[SUBWORD] = 0.55
 _SMALL_LABEL_POWER = 0.3
+# For terms that the analyzer or selection drops. The scorer needs a square above 0, and this one moves no score.
+_DROPPED_SQUARE = np.float32(1e-14)
 
 
-def train(corpus: Corpus, settings: Settings) -> tuple[Table, Ints, Floats]:
+def train(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> tuple[Table, Ints, Floats]:
     """The table; the handle of each document's β among its rows; and each label's factor on the cost."""
-    counts = corpus.counts
-    subwords = counts.subwords if settings.subwords else counts.subwords[:, :0]
+    counts, dropped_units = _selected(corpus.counts_by(analyzer), corpus, settings)
+    counted_kinds = (analyzer.kinds >> np.arange(2**3) & 1 == 1) & (settings.selection == "none")
+    with_subwords = settings.subwords and counted_kinds[SUBWORD]
+    subwords = counts.subwords if with_subwords else counts.subwords[:, :0]
     keys = np.concatenate([counts.keys, counts.subword_keys[: subwords.shape[1]]])
     kinds = (keys & ROLE_MASK).astype(np.uint8)
     term_count, feature_count = len(counts.keys), len(keys)
@@ -35,8 +41,8 @@ def train(corpus: Corpus, settings: Settings) -> tuple[Table, Ints, Floats]:
     offsets, columns, values = _vectors(counts.matrix, subwords)
     del counts
     weights, spreads = concentration_weights(offsets, columns, feature_count + 1, by_label.indices, by_label.indptr)
-    unseen_squares = (weights[-1] * _WEIGHT_OF_KIND) ** 2
-    unseen_squares[SUBWORD] *= settings.subwords
+    unseen_squares = np.where(counted_kinds, (weights[-1] * _WEIGHT_OF_KIND) ** 2, _DROPPED_SQUARE)
+    unseen_squares[SUBWORD] *= with_subwords
     weights = np.append(weights[:feature_count] * _WEIGHT_OF_KIND[kinds], np.float32(CONSTANT_SQUARE**0.5))
     squares = weights[:-1] ** 2
     squares[:term_count] += subwords @ squares[term_count:]
@@ -58,12 +64,24 @@ def train(corpus: Corpus, settings: Settings) -> tuple[Table, Ints, Floats]:
     stacked = vstack([feature_rows[kept], betas], format="csr")
     rows, handles = pack(stacked.indptr, stacked.indices, stacked.data, len(corpus.labels))
 
-    records = np.empty(len(kept), SLOT)
-    records["key"], records["row"], records["square"] = keys[kept], handles[: len(kept)], squares[kept]
+    records = np.zeros(len(kept) + len(dropped_units), SLOT)
+    weighted, dropped = records[: len(kept)], records[len(kept) :]
+    weighted["key"], weighted["row"], weighted["square"] = keys[kept], handles[: len(kept)], squares[kept]
+    dropped["key"], dropped["square"] = dropped_units, _DROPPED_SQUARE
     intercepts = np.full(rows.width, OFFSET, np.float32)
     intercepts[: len(corpus.labels)] += solved[-1:].toarray()[0]
     table = Table(table_of(records), rows, unseen_squares, intercepts, np.arange(len(corpus.labels), dtype=np.int32))
     return table, handles[len(kept) :], label_costs
+
+
+def _selected(counts: TermCounts, corpus: Corpus, settings: Settings) -> tuple[TermCounts, Keys]:
+    """The counts of the selected terms; and the keys of the other units, which stay known."""
+    if settings.selection == "none":
+        return counts, counts.keys[:0]
+    kept = selected_terms(counts, corpus, settings)
+    dropped = (column_counts(counts.matrix.indices, len(counts.keys)) > 0) & (counts.keys & ROLE_MASK < PAIR)
+    dropped[kept] = False
+    return counts.of_terms(kept), counts.keys[dropped]
 
 
 def _label_costs(sizes: Array) -> Floats:

@@ -81,7 +81,7 @@ def packed(vectors: Vectors, shares: Shares, terms: int, width: int, *, summing:
         lists["size"] * (3.0 if summing else float(DENSE_FROM)) >= padded(width), padded(width), 0
     )
     lists["capacity"] = np.maximum(lists["size"], lists["dense"])
-    layout = (lists["dense"] == 0).argsort(kind="stable")  # The dense first, so that each starts on a cache line.
+    layout = (lists["dense"] == 0).argsort(kind="stable")  # The dense first, each on a cache line.
     lists["start"][layout] = lists["capacity"][layout].cumsum() - lists["capacity"][layout]
     lists["size"] = lists["dense"]
     used = int(lists["capacity"].sum()) + 1
