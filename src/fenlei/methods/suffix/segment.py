@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Flags, Ints, Longs, aligned_zeros
+from fenlei.compute.arrays import CACHE_LINE, Array, Flags, Ints, Longs, aligned_zeros
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import prefetch
 from fenlei.methods.suffix.letters import DEPTH, Texts, table_bits
@@ -32,7 +32,7 @@ class Segment(NamedTuple):
     owners: Owners
     buckets: Ints  # Where the nodes with each value of a key's top bits begin.
     shift: int
-    lines: Array  # For each string that many documents hold, its damped count in every document.
+    lines: Array  # For each string that many documents hold, its damped count in every document, then padding.
 
 
 def segment_of(texts: Texts, order: Sorted, places: Longs, present: Flags) -> Segment:
@@ -41,7 +41,7 @@ def segment_of(texts: Texts, order: Sorted, places: Longs, present: Flags) -> Se
     buckets = np.append(0, sizes.cumsum()).astype(np.int32)
     common = nodes["stop"] - nodes["first"] >= max(_FEWEST_HOLDERS, len(present) // _DOCUMENTS_A_HOLDER)
     nodes["line"] = np.where(common, common.cumsum() - 1, -1)
-    lines = aligned_zeros((int(common.sum()), len(present)), np.uint8)
+    lines = aligned_zeros((int(common.sum()), len(present) + -len(present) % CACHE_LINE), np.uint8)
     _fill_lines(nodes, order.postings, lines)
     size = np.diff(texts.starts)[present].sum(keepdims=True)
     return Segment(texts, *order, places, present, size, Owners.of(texts.starts), buckets, 64 - bits, lines)

@@ -7,13 +7,14 @@ import math
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Floats, Longs
+from fenlei.compute.arrays import CACHE_LINE, Array, Floats, Longs
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import prefetch
 from fenlei.methods.suffix.segment import Segment, new_tally, tally
+from fenlei.methods.suffix.sorting import POSTING
 from fenlei.methods.suffix.strings import DAMPED, HIGHEST_COUNT, Strings
 
-_AHEAD = 4
+_AHEAD, _PREFETCHED, _POSTINGS_A_CACHE_LINE = 2, 128, CACHE_LINE // POSTING.itemsize
 
 
 def idf_of(holders: Longs, documents: int) -> Array:
@@ -31,7 +32,7 @@ def string_cosines(
     of the query's strings, so it is the same to the last bit in whatever segment the document lies.
     """
     documents, normed_for = len(segment.present), 0
-    sums, factors = np.empty(documents, np.float32), np.empty(documents)
+    sums, factors = np.empty(segment.lines.shape[1], np.float32), np.empty(documents)
     postings, counts = new_tally(segment)
     for text, longest in enumerate(strings.longest):
         if longest != normed_for:
@@ -40,7 +41,8 @@ def string_cosines(
         sums[:] = 0
         square, stop = 0.0, strings.starts[text + 1]
         for string in range(strings.starts[text], stop):
-            _prefetch_counts(segment, sites[min(string + _AHEAD, stop - 1)].node)
+            prefetch(segment.nodes, sites[min(string + 4 * _AHEAD, stop - 1)].node)
+            _prefetch_postings(segment, sites[min(string + _AHEAD, stop - 1)].node)
             site, scale = sites[string], scales[strings.lengths[string]]
             own = DAMPED[min(strings.counts[string], HIGHEST_COUNT)] * idf[string] ** 2 * scale
             square += own * own
@@ -52,7 +54,8 @@ def string_cosines(
             if node.line < 0:
                 _add_damped(sums, segment.postings[node.first : node.stop], weight)
             else:
-                _add_line(sums, segment.lines[node.line], weight)
+                following = segment.lines[_first_line(segment, sites[string + 1 : stop])]
+                _add_line(sums, segment.lines[node.line], weight, following)
         own_factor = 1 / math.sqrt(square) if square else 0.0
         for row in range(documents):
             cosines[text, segment.places[row]] = sums[row] * factors[row] * own_factor
@@ -105,9 +108,19 @@ def _inverse_norms(segment: Segment, scales: Array, factors: Array) -> None:
 
 
 @routine
-def _prefetch_counts(segment: Segment, number: int) -> None:
-    if number >= 0:
-        prefetch(segment.postings, np.int64(segment.nodes[number].first))
+def _prefetch_postings(segment: Segment, number: int) -> None:
+    if number >= 0 and segment.nodes[number].line < 0:
+        node = segment.nodes[number]
+        for at in range(node.first, min(node.stop, node.first + _PREFETCHED), _POSTINGS_A_CACHE_LINE):
+            prefetch(segment.postings, at)
+
+
+@routine
+def _first_line(segment: Segment, sites: Array) -> int:
+    for at in range(len(sites)):
+        if sites[at].node >= 0 and segment.nodes[sites[at].node].line >= 0:
+            return segment.nodes[sites[at].node].line
+    return 0
 
 
 @routine
@@ -117,9 +130,12 @@ def _add_damped(sums: Floats, postings: Array, weight: np.float32) -> None:
 
 
 @routine
-def _add_line(sums: Floats, line: Array, weight: np.float32) -> None:
-    for row in range(len(sums)):
-        sums[row] += weight * np.float32(line[row])
+def _add_line(sums: Floats, line: Array, weight: np.float32, following: Array) -> None:
+    """Waiting for a line takes four times as long as adding it, so the following one is fetched meanwhile."""
+    for block in range(0, len(line), CACHE_LINE):
+        prefetch(following, block)
+        for at in range(CACHE_LINE):
+            sums[np.uint64(block + at)] += weight * np.float32(line[np.uint64(block + at)])
 
 
 @routine
