@@ -65,6 +65,11 @@ def test_answers_keep_their_order_over_many_batches(cli, model):
     assert [row["id"] for row in rows] == list(map(str, range(2, 60_002)))
 
 
+def test_a_text_over_the_limit_is_named(cli, model):
+    Path("t.csv").write_text("text\nshort\n" + "x" * 10_000_001)
+    assert "t.csv, row 3: A text has 10,000,001 characters" in cli("classify", model, "t.csv").err
+
+
 def test_files_are_named_by_their_paths(cli, model):
     for name, text in {"a/1.txt": "股市", "b/1.txt": "", "b/t.csv": "text\n球队"}.items():
         Path(name).parent.mkdir(exist_ok=True)
@@ -156,6 +161,12 @@ def test_the_output_never_replaces_an_input_or_a_model(cli, model):
 def test_no_records_still_make_a_file(cli, model, name):
     assert cli("classify", model, "-", "--output", name).status == 0
     assert Path(name).exists()
+
+
+@pytest.mark.parametrize("command", ["explain", "audit"])
+def test_other_commands_read_unlabelled_sources_too(cli, model, command):
+    Path("t.csv").write_text("text\n股市球队\n", encoding="utf-8")
+    assert '"id": "2"' in cli(command, model, "t.csv", "--json").out
 
 
 def test_several_labels_are_all_written(cli):

@@ -13,6 +13,7 @@ import typer
 from fenlei.cli.inputs import NO_INPUTS, Inputs, reads_texts
 from fenlei.cli.options import Model, open_model
 from fenlei.cli.results import Writer
+from fenlei.document import LONGEST_TEXT, Document, checked_document
 from fenlei.errors import InputError
 
 if TYPE_CHECKING:
@@ -117,6 +118,9 @@ def _batches(runs: Iterable["Records"]) -> Iterator[list["Records"]]:
     for run in runs:
         batch.append(run)
         size += len(run.texts) * _RECORD_SIZE + sum(map(len, run.texts))
+        if size > LONGEST_TEXT:  # Here a text that is too long can still be named by its place.
+            for index, text in enumerate(run.texts):
+                checked_document(Document(text, origin=run.origin(index)))
         if size >= _BATCH_SIZE:
             yield batch
             batch, size = [], 0

@@ -19,9 +19,11 @@ if TYPE_CHECKING:
     from fenlei.sources.reading import Reading
     from fenlei.sources.records import Records
 
-Sources = Annotated[list[Path], typer.Argument(metavar="SOURCE...", help="Files or folders.", show_default=False)]
-
 _BATCH_DOCUMENTS, _BATCH_CHARACTERS = 10_000, 4_000_000
+
+
+def _argument(kind: Any, metavar: str) -> Any:
+    return Annotated[kind, typer.Argument(metavar=metavar, help="Files, folders or archives.", show_default=False)]
 
 
 def _option(name: str, kind: Any, help: str, metavar: str | None = None) -> inspect.Parameter:
@@ -53,15 +55,16 @@ class Inputs:
     paths: Sequence[Path] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    def documents(self, *, hierarchy: str = "", multi_label: bool | None = None) -> Iterator[Document]:
-        """The labelled documents, and then notes on what was met.
+    def documents(self, *, hierarchy: str | None = None, multi_label: bool | None = None) -> Iterator[Document]:
+        """The documents, and then notes on what was met.
 
-        With a `hierarchy` separator, nested folders give a label path. If `multi_label` is false, a row with several
-        labels or an empty list of them is a bad row.
+        A command that needs labels passes the model's `hierarchy`, "" if it has none, and a document without a label
+        is then a bad row. So is one with several if `multi_label` is false. Other commands get no labels.
         """
         from fenlei.sources.documents import documents_of
 
-        reading = self._reading(hierarchy=hierarchy, labels="one" if multi_label is False else "required")
+        labels = "ignored" if hierarchy is None else "one" if multi_label is False else "required"
+        reading = self._reading(hierarchy=hierarchy or "", labels=labels)
         for records in with_progress(reading.records(), "Reading", lambda: reading.report.progress):
             yield from documents_of(records, reading.options, reading.report)
         _tell(reading.report.notes())
@@ -117,10 +120,9 @@ def _with_options(command: Callable[..., None], offered: list[inspect.Parameter]
     own = dict(inspect.signature(command).parameters)
     options = [option for option in offered if option.name not in own]
     if own["sources"].default is NO_INPUTS:
-        argument = typer.Argument(metavar="[SOURCE...]", help="Files or folders.", show_default=False)
-        own["sources"] = own["sources"].replace(annotation=Annotated[list[Path] | None, argument], default=None)
+        own["sources"] = own["sources"].replace(annotation=_argument(list[Path] | None, "[SOURCE...]"), default=None)
     else:
-        own["sources"] = own["sources"].replace(annotation=Sources)
+        own["sources"] = own["sources"].replace(annotation=_argument(list[Path], "SOURCE..."))
 
     @functools.wraps(command)
     def with_inputs(sources: list[Path] | None, **arguments: Any) -> None:
@@ -131,13 +133,6 @@ def _with_options(command: Callable[..., None], offered: list[inspect.Parameter]
     with_inputs.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_inputs.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_inputs
-
-
-def read_sources(sources: Iterable[Path], *, label: str | None = None) -> Iterator[Document]:
-    from fenlei.sources.reading import read
-
-    for source in sources:
-        yield from read(source, label=label)
 
 
 def in_batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

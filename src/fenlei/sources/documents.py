@@ -16,6 +16,8 @@ from fenlei.sources.report import ReadReport
 
 def documents_of(records: Records, options: ReadOptions, report: ReadReport) -> Iterator[Document]:
     ids = None if options.no_ids else records.ids if records.unit else [records.path]
+    if options.labels == "ignored":  # These are not for training, so a row's number may name it.
+        ids = records.shown_ids()
     columns = (ids, records.labels, records.weights, records.batches)
     rows = zip(records.texts, *(column or itertools.repeat(None) for column in columns), strict=False)
     for index, (text, id, cell, weight, batch) in enumerate(rows):

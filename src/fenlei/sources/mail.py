@@ -18,6 +18,9 @@ _EVIDENCE = {
     *("from", "sender", "reply-to", "to", "cc", "return-path", "received", "message-id"),
     *("list-id", "organization", "x-mailer", "user-agent"),
 }
+_USED = {*_EVIDENCE, "subject", "content-type", "content-transfer-encoding", "content-disposition"}
+_HEAD = re.compile(rb"(?:From .*\n)?(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++\r?\n")
+_HEADER = re.compile(r"^([!-9;-~]+):(.*(?:\n[ \t].*)*)", re.M)
 _VERDICT_IN_SUBJECT = re.compile(r"^\s*(\*+ ?spam ?\*+|[\[{(]spam\??[\]})]|\[垃圾邮件\])\s*", re.I)
 _ENCODED_WORD = re.compile(rb"=\?([\w.:-]+)(?:\*[\w-]+)?\?([bq])\?([^?]*)\?=(?:\s+(?==\?))?", re.I)
 _TOO_DEEP = f"The message nests its parts over {limits.DEEPEST_MESSAGE} deep. Take it out."
@@ -30,10 +33,23 @@ def message_text(content: bytes, *, encoding: str | None = None, met: Counter[st
     """
     limits.check_size(len(content), "The message", "Take it out.")
     try:
-        message = email.message_from_bytes(content.removeprefix(b"\xef\xbb\xbf"))
+        message = _parsed(content.removeprefix(b"\xef\xbb\xbf"))
         return "\n".join(_message_lines(message, encoding, met, 0)).strip()[:LONGEST_TEXT]
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
+
+
+def _parsed(content: bytes) -> Message:
+    """Most messages have one part, and need not go through the standard parser, which is slow for each line."""
+    if head := _HEAD.match(content):
+        message = Message()
+        for name, value in _HEADER.findall(head[0].decode("ascii", "surrogateescape")):
+            if name.lower() in _USED:
+                message.set_raw(name, value.strip())
+        if message.get_content_maintype() not in ("multipart", "message"):
+            message.set_payload(content[head.end() :].decode("ascii", "surrogateescape"))
+            return message
+    return email.message_from_bytes(content)
 
 
 def _message_lines(message: Message, encoding: str | None, met: Counter[str] | None, depth: int) -> Iterator[str]:
