@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from scipy.special import softmax
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.naive_bayes import MultinomialNB
@@ -103,6 +104,29 @@ def test_knn_lists_the_nearest_documents_first():
         keys, similarities = zip(*method.neighbours(PROBES[0], 5), strict=True)
         assert [int(document.id) for document in fetch(keys)] == (-cosines).argsort()[:5].tolist()
     np.testing.assert_allclose(similarities, np.sort(cosines)[::-1][:5], atol=1e-6)
+
+
+def test_tied_neighbours_come_in_one_order_whichever_was_added_first():
+    orders = []
+    for late in (["xx aa", "xx bb"], ["xx bb", "xx aa"]):
+        model = trained("knn")
+        for text in late:
+            model.add(text, "topic0")
+        with model._inspecting() as (method, fetch):
+            orders.append([one.text for one in fetch([key for key, _ in method.neighbours("xx", 2)])])
+    assert orders[0] == orders[1] != []
+
+
+def test_knn_is_exact_across_tiles_after_the_common_terms_have_changed():
+    """The fit sees one vocabulary; the later documents make other terms common."""
+    early, late = topic_corpus(600, signal=0.1), topic_corpus(300, labels=1, seed=5, signal=0.9, han=True)
+    texts, labels = early[0] + [" ".join(text) for text in late[0]], early[1] + late[1]
+    model = trained("knn", *early, weighting="tf", vote="sum", neighbours=1)
+    model.add_many(texts[600:], labels[600:])
+    probes = [f"{texts[row]} {texts[-row]}" for row in range(0, 280, 4)] + PROBES
+    counts = DictVectorizer().fit(Counter(map(str, terms_of(text).elements())) for text in texts)
+    rows = (counts.transform(Counter(map(str, terms_of(text).elements())) for text in own) for own in (probes, texts))
+    np.testing.assert_allclose(model.raw_scores(probes).sum(1), cosine_similarity(*rows).max(1), atol=1e-5)
 
 
 def test_documents_that_tie_for_the_last_seat_share_it():

@@ -135,6 +135,12 @@ def test_a_word_of_the_users_dictionary_stays_whole(word, part):
         assert model.classify_many([word, part]).best == ["a", expected]
 
 
+def test_a_word_list_that_would_have_no_effect_is_refused():
+    with pytest.raises(FenleiError, match="Set analyzer=words"):
+        Classifier(method="knn", stop_words="the")
+    assert Classifier(method="knn", faithful=True, stop_words="the").settings.stop_words == "the"
+
+
 def test_a_files_name_is_not_taken_for_a_word_list():
     with pytest.raises(FenleiError, match="looks like a file's name"):
         Classifier(method="knn", analyzer="words", dictionary="my words.txt")

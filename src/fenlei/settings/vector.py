@@ -114,3 +114,13 @@ class VectorSettings:
                     f"The setting {name} takes the words themselves, and {value!r} looks like a file's name. "
                     f'Pass its content, as in --set {name}="$(cat FILE)".'
                 )
+            if value and self.analyzer == "ngrams" and not self._presets_an_analyzer():
+                raise SettingsError(
+                    f"The setting {name} has no effect on ngrams. Set analyzer=words, or leave it empty."
+                )
+
+    def _presets_an_analyzer(self) -> bool:
+        """Settings pass through a state that has the new method's name, but not yet its presets."""
+        general = vars(self)
+        entry = METHODS.get(general["method"], MethodEntry(""))
+        return "analyzer" in {**entry.defaults, **(entry.faithful or {} if general["faithful"] else {})}

@@ -101,7 +101,9 @@ class Indexed(Method):
     @functools.cached_property
     def _worths(self) -> Array:
         """By column. They even out the labels' sizes."""
-        return np.maximum(self.moments[:, 0], 1e-30) ** -_SIZE_POWER
+        worths, columns = np.zeros(len(self.moments)), self.members.columns.in_order
+        worths[columns] = np.maximum(self.moments[columns, 0], 1e-30) ** -_SIZE_POWER
+        return worths
 
     def _documents(self, counts: Vectors) -> Vectors:
         settings = self.settings

@@ -22,7 +22,7 @@ class Knn(Indexed):
         if count < 1:
             return []
         found, similarities, _ = self._election(self._query(text), count)
-        order = (-found.cosines).argsort(kind="stable")[:count]
+        order = np.lexsort((self.members.digests[found.places], -found.cosines))[:count]
         return list(map(Neighbour, self.members.keys[found.places[order]].tolist(), similarities[order].tolist()))
 
     def _score(self, vectors: Vectors, scores: Floats) -> None:

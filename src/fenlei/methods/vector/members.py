@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Longs, with_room
+from fenlei.compute.arrays import Array, Keys, Longs, with_room
 from fenlei.compute.jit import kernel
 from fenlei.document import StoredDocument
 from fenlei.methods.vector.postings import Shares
@@ -41,6 +41,7 @@ class Members:
     """Parallel arrays with room to grow. A removed document keeps its place, with weight 0, until the next fit."""
 
     keys: Longs
+    digests: Keys  # Their first bytes. They break ties, which keys would break by history.
     weights: Array
     label_offsets: Longs
     label_columns: Longs
@@ -53,7 +54,13 @@ class Members:
     @classmethod
     def of(cls, documents: Sequence[StoredDocument], labels: list[str]) -> Self:
         members = cls(
-            np.zeros(0, np.int64), np.zeros(0), np.zeros(1, np.int64), np.zeros(0, np.int64), 0, Columns(labels)
+            np.zeros(0, np.int64),
+            np.zeros(0, np.uint64),
+            np.zeros(0),
+            np.zeros(1, np.int64),
+            np.zeros(0, np.int64),
+            0,
+            Columns(labels),
         )
         members.add(documents)
         return members
@@ -67,12 +74,13 @@ class Members:
         columns = [self.columns.of[label] for document in documents for label in document.labels]
         first = int(self.label_offsets[start])
         self.keys, self.weights = with_room(self.keys, stop), with_room(self.weights, stop)
+        self.digests = with_room(self.digests, stop)
         self.label_offsets = with_room(self.label_offsets, stop + 1)
         self.label_columns = written(self.label_columns, first, columns)
         for place, document in enumerate(documents, start):
             first += len(document.labels)
             self.keys[place], self.weights[place], self.label_offsets[place + 1] = document.key, document.weight, first
-            self._places[document.key] = place
+            self.digests[place], self._places[document.key] = int.from_bytes(document.digest[:8]), place
         self.count = stop
         return np.arange(start, stop)
 
@@ -83,6 +91,7 @@ class Members:
     def to_arrays(self) -> dict[str, Array]:
         return {
             "keys": self.keys[: self.count],
+            "digests": self.digests[: self.count],
             "weights": self.weights[: self.count],
             "label_offsets": self.label_offsets[: self.count + 1],
             "label_columns": self.label_columns[: self.label_offsets[self.count]],
@@ -91,14 +100,14 @@ class Members:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], labels: list[str]) -> Self:
-        keys, weights, offsets, listed = (
-            arrays[name] for name in ("keys", "weights", "label_offsets", "label_columns")
+        keys, digests, weights, offsets, listed = (
+            arrays[name] for name in ("keys", "digests", "weights", "label_offsets", "label_columns")
         )
         columns = Columns.from_array(arrays["own_columns"], labels)
         check_rows(offsets, len(keys), listed, columns.used)
-        if len(weights) != len(keys):
+        if not len(keys) == len(digests) == len(weights):
             raise ValueError("The documents' arrays differ in length.")
-        return cls(keys, weights, offsets, listed, len(keys), columns)
+        return cls(keys, digests, weights, offsets, listed, len(keys), columns)
 
 
 @kernel
