@@ -199,7 +199,7 @@ def test_an_explanation_points_into_the_text_as_given_and_names_the_nearest(meth
     assert "".join(part for part, _ in explanation.shaded(1000)) == text
 
 
-@pytest.mark.parametrize("method", ["linear", "centroid", "bayes", "maxent", "perceptron"])
+@pytest.mark.parametrize("method", ["centroid", "bayes", "maxent", "perceptron"])
 def test_in_a_linear_method_the_passages_add_up_to_the_score(method):
     model, (texts, _) = trained(*topic_corpus(200), method=method), topic_corpus(4, seed=1)
     texts = [*texts, texts[0][1:] + "s " + texts[0]]
@@ -207,6 +207,19 @@ def test_in_a_linear_method_the_passages_add_up_to_the_score(method):
     rest = model.raw_scores(texts)[:, 2] - passages
     assert np.ptp(passages) > 0.01
     assert np.ptp(rest) < 1e-4 * np.ptp(passages)
+
+
+def test_in_the_default_method_the_passages_add_up_to_the_score_less_a_share_of_the_priors():
+    model, (texts, _) = trained(*topic_corpus(199)), topic_corpus(2, seed=1)
+    bases = np.array(
+        [
+            [model.explain(text, label=label).base for label in model.label_counts]
+            for text in (texts[0], "x" + texts[1] * 3)
+        ]
+    )
+    shares = (bases[0] + 1) / (bases[1] + 1)
+    assert np.abs(bases + 1).max() < 0.2
+    assert shares == pytest.approx(shares[0], rel=0.01)
 
 
 def test_an_unknown_text_or_label_has_no_explanation():

@@ -7,7 +7,7 @@ from fenlei.compute.jit import kernel, routine
 
 _DAMPED = (1 + np.log(np.maximum(np.arange(1024), 1))).astype(np.float32)
 _UNINFORMATIVE = 0.2
-_IDF_POWER = 0.25
+_IDF_POWER = 1 / 3
 
 
 @routine
@@ -21,7 +21,7 @@ def concentration_weights(
 ) -> tuple[Floats, Ints]:
     """Each column's weight and document frequency, for CSR rows and the rows that each label has.
 
-    The weight is (0.2 + KL(labels | term ‖ labels) / H(labels)) · idf^¼. A term's labels are smoothed
+    The weight is (0.2 + KL(labels | term ‖ labels) / H(labels)) · idf^⅓. A term's labels are smoothed
     by one document spread over all labels, and a label of n documents counts as √n, so that small labels are heard.
     The last weight, past the columns, is for a term that is yet unseen: that of one met once.
     """

@@ -63,7 +63,7 @@ class Method(ABC):
     def evidence(self, text: str, label: str) -> list[Passage]:
         """What speaks for the label and against it. Passages may overlap.
 
-        In a linear method their weights add up to the score, less a part that no text changes.
+        In a linear method their weights add up to the score, less the label's prior, which belongs to no passage.
         """
 
     def neighbours(self, text: str, count: int) -> list[Neighbour] | None:

@@ -102,8 +102,8 @@ class Linear(Method):
         columns = np.array([column_of[label] if label in column_of else next(fresh) for label in labels], np.int32)
         self.labels, self.columns_used = labels, next(fresh)
         rows = self.table.rows.widened(self.columns_used)
-        intercepts = np.pad(self.table.intercepts, (0, rows.width - self.table.rows.width), constant_values=OFFSET)
-        self.table = self.table._replace(rows=rows, intercepts=intercepts, columns=columns)
+        priors = np.pad(self.table.priors, (0, rows.width - self.table.rows.width))
+        self.table = self.table._replace(rows=rows, priors=priors, columns=columns)
 
     def _column_of(self) -> dict[str, int]:
         return dict(zip(self.labels, self.table.columns.tolist(), strict=True))
@@ -137,7 +137,7 @@ class Linear(Method):
             "slots": table.slots,
             **table.rows.trimmed()._asdict(),
             "unseen_squares": table.unseen_squares,
-            "intercepts": table.intercepts,
+            "priors": table.priors,
             "columns": table.columns,
             "keys": members.keys[: members.count],
             "betas": members.betas[: members.count],
@@ -150,7 +150,7 @@ class Linear(Method):
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], labels: list[str], settings: Settings) -> Self:
         rows = Rows(*(arrays[name] for name in Rows._fields))
-        table = Table(arrays["slots"], rows, arrays["unseen_squares"], arrays["intercepts"], arrays["columns"])
+        table = Table(arrays["slots"], rows, arrays["unseen_squares"], arrays["priors"], arrays["columns"], OFFSET)
         fitted, columns_used, replays = arrays["counters"].tolist()
         members = Members(
             arrays["keys"], arrays["betas"], arrays["present"], arrays["corrections"], len(arrays["keys"]), fitted

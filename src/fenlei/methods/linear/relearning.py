@@ -12,9 +12,18 @@ from fenlei.compute.arrays import Array, Floats, Ints, Keys, Longs
 from fenlei.compute.jit import kernel, routine
 from fenlei.features.vocabulary import find_slot
 from fenlei.features.weighting import damped
-from fenlei.methods.linear.step import CONSTANT_SQUARE, NEGLIGIBLE, dual_change
+from fenlei.methods.linear.step import NEGLIGIBLE, dual_change
 from fenlei.methods.table.rows import EMPTY_ROW, WIDTH, add_to_row, has_room, sum_rows
-from fenlei.methods.table.scoring import Sums, Table, append_subwords, look_up, new_sums, pick_rows, prefetch_slots
+from fenlei.methods.table.scoring import (
+    PRIOR_SQUARE,
+    Sums,
+    Table,
+    append_subwords,
+    look_up,
+    new_sums,
+    pick_rows,
+    prefetch_slots,
+)
 from fenlei.text.folding import ROLE_MASK
 from fenlei.text.ngrams import SUBWORD, WORD, Scan, new_scan, scan_terms
 
@@ -69,20 +78,23 @@ def relearn(table: Table, folds: Keys, steps: Steps, betas: Ints, first: int, sl
         row_count, scale, _ = pick_rows(table, scan, term_count, sums)
         sum_rows(table.rows, sums.handles, sums.scales, row_count, sums.totals)
         for column in range(width):
-            scores[column], positive[column] = table.intercepts[column] + scale * sums.totals[column], False
+            scores[column], positive[column] = (
+                table.offset + scale * (table.priors[column] + sums.totals[column]),
+                False,
+            )
         for at in range(steps.label_offsets[step], steps.label_offsets[step + 1]):
             positive[steps.label_columns[at]] = True
-        member, ridge, square = steps.members[step], steps.ridges[step], CONSTANT_SQUARE + (term_count > 0)
+        member, ridge = steps.members[step], steps.ridges[step]
         sums.handles[0], sums.scales[0] = betas[member], 1
         sum_rows(table.rows, sums.handles, sums.scales, np.uint64(1), sums.totals)
 
         count = 0
         for column in table.columns:
             beta = sums.totals[column]
-            change = -beta if ridge == FORGET else dual_change(scores[column], beta, positive[column], square, ridge)
+            change = -beta if ridge == FORGET else dual_change(scores[column], beta, positive[column], 1.0, ridge)
             if abs(change) > NEGLIGIBLE:
                 work.changes[column], work.changed[count] = change, column
-                table.intercepts[column] += change * CONSTANT_SQUARE
+                table.priors[column] += change * scale * PRIOR_SQUARE
                 count += 1
         if count:
             changed = work.changed[:count]

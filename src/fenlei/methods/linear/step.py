@@ -11,8 +11,6 @@ from fenlei.compute.arrays import Array, Floats
 from fenlei.compute.jit import routine
 
 OFFSET = -1.0
-# The square of the constant feature that every document has, which learns each label's intercept.
-CONSTANT_SQUARE = 0.1
 # A step for a smaller violation of the optimality conditions is not worth its writes.
 NEGLIGIBLE = 0.003
 

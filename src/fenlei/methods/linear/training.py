@@ -10,9 +10,9 @@ from fenlei.features.vocabulary import table_of
 from fenlei.features.weighting import concentration_weights, damped
 from fenlei.methods.corpus import Corpus
 from fenlei.methods.linear.solver import Problem, solve
-from fenlei.methods.linear.step import CONSTANT_SQUARE, OFFSET, ridges_of
+from fenlei.methods.linear.step import OFFSET, ridges_of
 from fenlei.methods.table.rows import pack
-from fenlei.methods.table.scoring import SLOT, Table
+from fenlei.methods.table.scoring import PRIOR_SQUARE, SLOT, Table
 from fenlei.methods.terms import selected_terms
 from fenlei.settings import Settings
 from fenlei.text.analyzers import Analyzer
@@ -21,8 +21,8 @@ from fenlei.text.ngrams import PAIR, SUBWORD
 
 _WEIGHT_OF_KIND = np.ones(2**3, np.float32)
 _WEIGHT_OF_KIND[[SYMBOL, SYLLABLE, PUNCTUATION]] = 0.8
-_WEIGHT_OF_KIND[SUBWORD] = 0.55
-_SMALL_LABEL_POWER = 0.3
+_WEIGHT_OF_KIND[SUBWORD] = 0.5
+_SMALL_LABEL_POWER = 0.2
 # For terms that the analyzer or selection drops. The scorer needs a square above 0, and this one moves no score.
 _DROPPED_SQUARE = np.float32(1e-14)
 
@@ -43,7 +43,7 @@ def train(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> tuple[Table
     weights, spreads = concentration_weights(offsets, columns, feature_count + 1, by_label.indices, by_label.indptr)
     unseen_squares = np.where(counted_kinds, (weights[-1] * _WEIGHT_OF_KIND) ** 2, _DROPPED_SQUARE)
     unseen_squares[SUBWORD] *= with_subwords
-    weights = np.append(weights[:feature_count] * _WEIGHT_OF_KIND[kinds], np.float32(CONSTANT_SQUARE**0.5))
+    weights = np.append(weights[:feature_count] * _WEIGHT_OF_KIND[kinds], np.float32(PRIOR_SQUARE**0.5))
     squares = weights[:-1] ** 2
     squares[:term_count] += subwords @ squares[term_count:]
 
@@ -68,9 +68,10 @@ def train(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> tuple[Table
     weighted, dropped = records[: len(kept)], records[len(kept) :]
     weighted["key"], weighted["row"], weighted["square"] = keys[kept], handles[: len(kept)], squares[kept]
     dropped["key"], dropped["square"] = dropped_units, _DROPPED_SQUARE
-    intercepts = np.full(rows.width, OFFSET, np.float32)
-    intercepts[: len(corpus.labels)] += solved[-1:].toarray()[0]
-    table = Table(table_of(records), rows, unseen_squares, intercepts, np.arange(len(corpus.labels), dtype=np.int32))
+    priors = np.pad(solved[-1:].toarray()[0], (0, rows.width - len(corpus.labels)))
+    table = Table(
+        table_of(records), rows, unseen_squares, priors, np.arange(len(corpus.labels), dtype=np.int32), OFFSET
+    )
     return table, handles[len(kept) :], label_costs
 
 
@@ -157,14 +158,14 @@ def _scale(offsets: Array, columns: Ints, values: Floats, weights: Floats, squar
     """Weight the vectors in place and divide them by the scorer's norm; return their true ‖x‖²."""
     lengths = np.empty(len(offsets) - 1, np.float32)
     for document in range(len(lengths)):
-        start, constant = offsets[document], offsets[document + 1] - 1
-        total = 0.0
-        for at in range(start, constant):
+        start, stop = offsets[document], offsets[document + 1]
+        total = PRIOR_SQUARE
+        for at in range(start, stop):
             if columns[at] < term_count:
                 total += values[at] ** 2 * squares[columns[at]]
-        scale, length = 1 / np.sqrt(max(total, 1e-12)), CONSTANT_SQUARE
-        for at in range(start, constant):
+        scale, length = 1 / np.sqrt(total), 0.0
+        for at in range(start, stop):
             values[at] *= weights[columns[at]] * scale
             length += values[at] ** 2
-        values[constant], lengths[document] = weights[-1], length
+        lengths[document] = length
     return lengths

@@ -1,6 +1,8 @@
 """The fused loop from code points to scores.
 
-score = intercept + Σ tf·row / √(Σ tf²·square), over a text's terms, with tf = 1 + ln(count).
+score = offset + Σ tf·row / √(Σ tf²·square), over a text's terms, with tf = 1 + ln(count).
+Every text also has one constant term, whose row is the labels' priors. Since it is divided by the norm like any
+other, a text full of unseen words is still judged by the words that are known, and not by the priors.
 A known word's row and square include those of its subwords, so only an unknown word is spelled out.
 """
 
@@ -20,20 +22,22 @@ from fenlei.text.folding import PUNCTUATION, ROLE_BITS, ROLE_MASK
 from fenlei.text.ngrams import SUBWORD, WORD, Scan, new_scan, scan_terms, subword_keys
 
 SLOT = np.dtype([("key", "u8"), ("row", "i4"), ("square", "f4")])  # A term's square is above 0.
+PRIOR_SQUARE = 0.64
 
 
 class Table(NamedTuple):
     slots: Array
     rows: Rows
     unseen_squares: Floats  # By kind of term, for those that have no slot. 0 for subwords switches them off.
-    intercepts: Floats  # By column.
+    priors: Floats  # By column.
     columns: Ints  # The column of each label that is answered.
+    offset: float
 
     def check(self, label_count: int) -> int:
         """Raise `ValueError` if scoring could leave the arrays or never end; return the slots in use."""
         self.rows.check(np.ascontiguousarray(self.slots["row"]))
         used, width = int(np.count_nonzero(self.slots["key"])), self.rows.width
-        lengths = (len(self.slots), len(self.unseen_squares), len(self.intercepts), len(self.columns))
+        lengths = (len(self.slots), len(self.unseen_squares), len(self.priors), len(self.columns))
         columns_fit = ((self.columns >= 0) & (self.columns < width)).all()
         if (
             lengths != (slot_count(len(self.slots) // 2), 2**ROLE_BITS, width, label_count)
@@ -78,7 +82,9 @@ def score_texts(table: Table, folds: Keys, codes: Array, lengths: Longs, scores:
             familiarity[text] = picked.familiarity
             for label in range(len(table.columns)):
                 column = np.uint64(table.columns[label])
-                scores[text, label] = table.intercepts[column] + picked.scale * sums.totals[column]
+                scores[text, label] = np.float32(table.offset) + picked.scale * (
+                    table.priors[column] + sums.totals[column]
+                )
 
 
 @kernel
@@ -101,7 +107,7 @@ def prefetch_slots(table: Table, scan: Scan, first: int, stop: int) -> None:
 def pick_rows(table: Table, scan: Scan, term_count: int, sums: Sums) -> Picked:
     """List the rows of the scanned text in `sums`: those of its terms, then of its unknown words' subwords."""
     if term_count == 0:
-        return Picked(np.uint64(0), np.float32(0), Familiarity.EMPTY.value)
+        return Picked(np.uint64(0), np.float32(PRIOR_SQUARE**-0.5), Familiarity.EMPTY.value)
     stop = term_count + 1
     squares, _, unknown_count = look_up(table, scan, 1, stop, sums)
     known_subwords = 0
@@ -113,7 +119,7 @@ def pick_rows(table: Table, scan: Scan, term_count: int, sums: Sums) -> Picked:
         squares += subword_squares
     known = 2 * known_subwords > stop - 1 - term_count or _has_known_unit(table, scan, term_count)
     familiarity = Familiarity.KNOWN.value if known else Familiarity.UNKNOWN.value
-    return Picked(np.uint64(stop - 1), np.float32(1) / np.sqrt(squares), familiarity)
+    return Picked(np.uint64(stop - 1), np.float32(1) / np.sqrt(squares + np.float32(PRIOR_SQUARE)), familiarity)
 
 
 @routine

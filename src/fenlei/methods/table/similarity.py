@@ -28,7 +28,7 @@ class Likeness:
         records["key"], records["row"] = terms.keys, handles
         unseen_squares = (np.arange(2**ROLE_BITS) != SUBWORD).astype(np.float32)
         self._table = Table(
-            table_of(records), rows, unseen_squares, np.zeros(rows.width, np.float32), np.zeros(1, np.int32)
+            table_of(records), rows, unseen_squares, np.zeros(rows.width, np.float32), np.zeros(1, np.int32), 0.0
         )
 
     def of(self, texts: Sequence[str]) -> Floats:
