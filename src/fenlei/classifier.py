@@ -201,11 +201,29 @@ class Classifier:
         for page in self._live.pages(_PAGE, label=label, batch=batch):
             yield from map(_public, page)
 
+    def search(
+        self, words: str = "", *, label: str | None = None, batch: str | None = None, skip: int = 0, count: int = 50
+    ) -> list[Document]:
+        """The documents with these words in their text or as their id, the most recently changed first."""
+        with self._live.reading() as reader:
+            return list(map(_public, reader.search(checked_text(words), label, batch, skip, count)))
+
+    def copies(self, text: str) -> list[Document]:
+        """The documents that have exactly this text."""
+        with self._live.reading() as reader:
+            return list(map(_public, reader.with_digest(digest_of(encode_text(checked_text(text))))))
+
     def holds(self, texts: Iterable[str]) -> list[bool]:
         """Whether each text stands in the training set."""
         digests = [digest_of(encode_text(checked_text(text))) for text in as_list(texts, "texts")]
         with self._live.reading() as reader:
             return list(map(reader.holds, digests))
+
+    @property
+    def several_labels(self) -> bool:
+        """Whether an answer's `labels` can hold more than its `label`."""
+        with self._live.follower.fit() as fit:
+            return bool(fit.settings.multi_label or fit.settings.hierarchy)
 
     @property
     def thresholds(self) -> dict[str, float]:
@@ -229,6 +247,10 @@ class Classifier:
     def rebuild(self) -> None:
         """Fit today's documents afresh, and erase every trace of removed texts."""
         self._live.rebuild()
+
+    def in_background(self) -> contextlib.AbstractContextManager[None]:
+        """For servers: during the block a child process does the refitting, and classifying does not wait for it."""
+        return self._live.in_background()
 
     def close(self) -> None:
         self._live.close()

@@ -22,11 +22,11 @@ _SHORTEST_TAIL = 32
 
 class Follower:
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store = self._upkeep = store
         self._state: State | None = None
         self._mutex = threading.Lock()
         self._users: list[None] = []  # One for each running call; a list's append and pop are atomic.
-        self._checkpoint_due = 0
+        self._checkpoint_due = self._settled = 0
 
     def predict(self, texts: Sequence[str], threads: int | None) -> Predictions:
         state = self._acquire()
@@ -46,24 +46,31 @@ class Follower:
 
     def refit(self, since: int, *, wait: bool = True) -> None:
         """Make every process answer from a fit made at this log position or later."""
-        with self._store.fitting(wait=wait) as permitted:
-            if not permitted:
-                return
-            saved = saved_stamp(self._store.snapshot_path, since)
-            with self._store.reading() as reader:
-                done = saved is not None and saved.entry in reader.entries_from(saved.entry.position)[:1]
-            fitted_at = saved.fitted_at if saved is not None and done else self._fit_afresh()
-            with self._store.writing() as writer:
-                writer.forget_before(fitted_at)
+        with self._upkeep.fitting(wait=wait) as permitted:
+            if permitted:
+                fitted_at = self.fit_since(since)
+                with self._upkeep.writing() as writer:
+                    writer.forget_before(fitted_at)
+
+    def fit_since(self, since: int) -> int:
+        """The position of the saved fit, made afresh if it is before this one. The caller has the right to fit."""
+        saved = saved_stamp(self._store.snapshot_path, since)
+        with self._upkeep.reading() as reader:
+            done = saved is not None and saved.entry in reader.entries_from(saved.entry.position)[:1]
+        return saved.fitted_at if saved is not None and done else self._fit_afresh()
+
+    def settle(self, floor: int) -> None:
+        """Wait for the fit that an earlier change requires. A server answers from the old one until it is saved."""
+        if floor > self._settled:
+            saved = saved_stamp(self._store.snapshot_path, 0)
+            if saved is not None and saved.fitted_at < floor:
+                self.refit(floor)
+            self._settled = floor
 
     def checkpoint(self, changes: int, floor: int) -> None:
         """Bring the snapshot up to date if it is so far behind that opening would be slow."""
         path = self._store.snapshot_path
-        if path is None or changes < self._checkpoint_due:
-            return
-        saved = saved_stamp(path, floor)
-        self._checkpoint_due = 0 if saved is None else saved.entry.changes + self._longest_tail()
-        if changes >= self._checkpoint_due:
+        if path is not None and self._checkpoint_is_due(changes, floor):
             with self._store.fitting(wait=False) as permitted:
                 state = self._try_acquire() if permitted else None
                 if state is not None:
@@ -71,6 +78,12 @@ class Follower:
                         state.save(path)
                     finally:
                         self._users.pop()
+
+    def _checkpoint_is_due(self, changes: int, floor: int) -> bool:
+        if changes >= self._checkpoint_due:
+            saved = saved_stamp(self._store.snapshot_path, floor)
+            self._checkpoint_due = 0 if saved is None else saved.entry.changes + self._longest_tail()
+        return changes >= self._checkpoint_due
 
     def _acquire(self) -> State:
         state = self._try_acquire()
@@ -94,18 +107,22 @@ class Follower:
 
     def _catch_up(self) -> State | None:
         with self._store.reading() as reader:
-            head = reader.head()
-            if self._state is not None and self._state.entry == head:
+            if self._state is not None and self._state.entry == self._answerable(reader):
                 return self._state
         while self._users:
             time.sleep(0.0001)
-        # An update that is interrupted leaves the state half changed, so it is put back only at the end.
-        state, self._state = self._state, None
         with self._store.reading() as reader:
-            if state is None or self._snapshot_is_nearer(state, reader.head()) or not state.follow(reader):
+            goal = self._answerable(reader)
+            # An update that is interrupted leaves the state half changed, so it is put back only at the end.
+            state, self._state = self._state, None
+            if state is None or self._snapshot_is_nearer(state, reader.head()) or not state.follow(reader, goal):
                 state = self._from_snapshot(reader)
         self._state = state
         return state
+
+    def _answerable(self, reader: Reader) -> LogEntry:
+        """The entry that answers must reflect."""
+        return reader.head()
 
     def _snapshot_is_nearer(self, state: State, head: LogEntry) -> bool:
         if head.changes - state.entry.changes <= _SHORTEST_TAIL:
@@ -118,7 +135,7 @@ class Follower:
         if path is None or saved_stamp(path, reader.head().floor) is None:
             return None
         state = State.load(path, reader.settings())
-        return state if state is not None and state.follow(reader) else None
+        return state if state is not None and state.follow(reader, reader.head()) else None
 
     def _longest_tail(self) -> int:
         path = self._store.snapshot_path
@@ -131,7 +148,7 @@ class Follower:
         """Return the position fitted. The caller has the right to fit; other threads go on answering meanwhile."""
         from fenlei.fitting.build import build  # SciPy is slow to import, and answering does without.
 
-        with self._store.reading() as reader:
+        with self._upkeep.reading() as reader:
             head, settings, documents = reader.head(), reader.settings(), list(reader.all_documents())
         state = State(build(documents, settings), head.position, head)
         path = self._store.snapshot_path

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 class LiveModel:
     def __init__(self, folder: Path | None, new_settings: Mapping[str, object] | None) -> None:
-        self._store = Store(folder, new_settings)
+        self._store = self._changed_store = Store(folder, new_settings)
         self.reading = self._store.reading
 
     @functools.cached_property
@@ -28,9 +28,25 @@ class LiveModel:
         return Follower(self._store)
 
     @contextlib.contextmanager
+    def in_background(self) -> Iterator[None]:
+        """During the block, answering, reading and writing each have a connection, and a child process refits."""
+        from fenlei.live.background import BackgroundFollower
+
+        folder = self._store.folder
+        if folder is None:
+            raise StoreError("A model in memory cannot be refitted in the background. Give it a path.")
+        with contextlib.closing(Store(folder, None)) as store, contextlib.closing(BackgroundFollower(folder)) as own:
+            self._changed_store, self.follower = store, own
+            try:
+                yield
+            finally:
+                self._changed_store = self._store
+                self.__dict__.pop("follower", None)
+
+    @contextlib.contextmanager
     def changing(self) -> Iterator[Writer]:
         """One durable change. The fit follows it when it is next used, unless a refit or a checkpoint is due."""
-        with self._store.writing() as writer:
+        with self._changed_store.writing() as writer:
             yield writer
             share, before = writer.settings().refit_share, writer.previous
             # Past this much, one change is quicker to refit than to replay. And an empty fit cannot be updated.
@@ -41,7 +57,9 @@ class LiveModel:
         try:
             if writer.floor != before.floor:
                 self.follower.refit(writer.floor)
-            elif changes - fitted.changes > share * fitted.size:
+                return
+            self.follower.settle(writer.floor)
+            if changes - fitted.changes > share * fitted.size:
                 self.follower.refit(writer.floor + 1, wait=False)
             elif writer.changes:
                 self.follower.checkpoint(changes, writer.floor)

@@ -29,9 +29,9 @@ class State:
     fitted_at: int
     entry: LogEntry
 
-    def follow(self, reader: Reader) -> bool:
-        """Replay the log up to its head. False if this state is obsolete, or from another history."""
-        entries = reader.entries_from(self.entry.position)
+    def follow(self, reader: Reader, goal: LogEntry) -> bool:
+        """Replay the log up to this entry. False if this state is obsolete there, or from another history."""
+        entries = [entry for entry in reader.entries_from(self.entry.position) if entry.position <= goal.position]
         if entries[:1] != [self.entry] or entries[-1].floor > self.fitted_at:
             return False
         self.fit.configure(reader.settings())

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 import secrets
 import sqlite3
 from collections import Counter
@@ -13,6 +14,12 @@ from fenlei.settings import Settings
 
 _SELECT = "SELECT key, id, digest, labels, weight, batch, time, text FROM documents WHERE "
 _PRESENT = _SELECT + "removed_at IS NULL "
+# The test on the text of `labels` is quick and lets too much through; the second is exact.
+_UNDER = (
+    "AND (?2 IS NULL OR batch = ?2) AND (?1 IS NULL OR instr(labels, ?1) "
+    "AND (SELECT value FROM json_each('[' || ?1 || ']')) IN (SELECT value FROM json_each(labels)))"
+)
+_LONGEST_PATTERN = 1000
 
 
 class LogEntry(NamedTuple):
@@ -69,15 +76,25 @@ class Reader:
         self, *, after: int = 0, count: int = -1, label: str | None = None, batch: str | None = None
     ) -> list[StoredDocument]:
         """Documents by rising key, of one label or batch if those are given."""
-        # The test on the text of `labels` is quick and lets too much through; the second is exact.
         return self._select(
-            _PRESENT + "AND key > ?1 AND (?2 IS NULL OR batch = ?2) AND (?3 IS NULL OR instr(labels, ?3) "
-            "AND (SELECT value FROM json_each('[' || ?3 || ']')) IN (SELECT value FROM json_each(labels))) "
-            "ORDER BY key LIMIT ?4",
-            after,
-            batch,
-            None if label is None else _dump(label),
+            _PRESENT + f"AND key > ?3 {_UNDER} ORDER BY key LIMIT ?4", *_under(label, batch), after, count
+        )
+
+    def search(self, words: str, label: str | None, batch: str | None, skip: int, count: int) -> list[StoredDocument]:
+        """Documents by falling key that have this id, or these words in their text in either case of A to Z."""
+        # LIKE is quick and ignores case, but stops at a NUL; instr reads all bytes.
+        is_plain = words.isprintable() and len(words) < _LONGEST_PATTERN
+        pattern = (
+            "%" + re.sub(r"([%_\\])", r"\\\1", words) + "%" if is_plain and words.lower() != words.upper() else None
+        )
+        return self._select(
+            _PRESENT + f"{_UNDER} AND (instr(text, ?3) OR CAST(id AS BLOB) = ?3 "
+            "OR CAST(text AS TEXT) LIKE ?4 ESCAPE '\\') ORDER BY key DESC LIMIT ?5 OFFSET ?6",
+            *_under(label, batch),
+            encode_text(words),
+            pattern,
             count,
+            skip,
         )
 
     def sample(self, count: int) -> list[StoredDocument]:
@@ -187,6 +204,10 @@ class Writer(Reader):
         entry = LogEntry(self.position, secrets.randbits(63), size, changes, self.floor, self.first_key, self.next_key)
         self._run("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
         return entry
+
+
+def _under(label: str | None, batch: str | None) -> tuple[str | None, str | None]:
+    return None if label is None else _dump(label), batch
 
 
 def _document(row: Any) -> StoredDocument:
