@@ -1,5 +1,6 @@
 """The list of commands, and how a run starts and ends."""
 
+import contextlib
 import gc
 import io
 import logging
@@ -10,7 +11,8 @@ from typing import Annotated
 import typer
 
 import fenlei
-from fenlei.cli import audit, classify, demo, editing, evaluate, explain, importing, inspecting
+from fenlei.cli import audit, classify, demo, editing, evaluate, explain, find, importing, inspecting, serve
+from fenlei.cli.filter import TRY_AGAIN, Verdict, filter_
 from fenlei.cli.output import note, printable
 from fenlei.errors import FenleiError
 
@@ -29,8 +31,11 @@ for command in (
     audit.audit,
     inspecting.info,
     inspecting.list_,
+    find.find,
     editing.configure,
     editing.rebuild,
+    serve.serve,
+    filter_,
     demo.demo,
 ):
     app.command(command.__name__.rstrip("_"))(command)
@@ -56,6 +61,20 @@ class _Notes(logging.Handler):
 
 def run(arguments: list[str]) -> int:
     """Run one command line; return its exit status."""
+    if next((word for word in arguments if not word.startswith("-")), None) != "filter":
+        return _run(arguments)
+    # To a mailer 1 and 2 are verdicts, so no failure of any kind may end with them.
+    try:
+        return TRY_AGAIN if _run(arguments) else 0
+    except Verdict as verdict:
+        return verdict.status
+    except BaseException as error:
+        with contextlib.suppress(OSError):
+            note(f"fenlei: the filter failed with {type(error).__name__}. The mailer should try again.")
+        return TRY_AGAIN
+
+
+def _run(arguments: list[str]) -> int:
     log, notes = logging.getLogger("fenlei"), _Notes()
     log.setLevel(logging.INFO)
     log.addHandler(notes)
@@ -84,5 +103,7 @@ def main() -> None:
     # Loading Numba makes many objects and no garbage; collecting would take a fifth of a short run.
     gc.set_threshold(100_000)
     status = run(sys.argv[1:])
+    if status == TRY_AGAIN:
+        os._exit(status)  # Failing once more to flush the output would change the status.
     gc.freeze()
     sys.exit(status)

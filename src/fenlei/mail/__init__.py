@@ -1,0 +1,1 @@
+"""The mail filter. With a server it imports nothing heavy, since it starts anew for each message."""
