@@ -182,6 +182,11 @@ def test_evidence_is_the_longest_shared_passages_at_their_given_offsets():
     assert passages[-1].weight == pytest.approx(-model.raw_scores([text])[0, 1])
 
 
+def test_a_passage_that_several_neighbours_share_is_given_once():
+    model = model_of(["股票上涨", "买股票", "股票基金"])
+    assert evidence(model, "这股票", "x") == [(1, 3, pytest.approx(model.raw_scores(["这股票"])[0, 0]))]
+
+
 @given(few_letters, few_letters)
 def test_no_shared_passage_is_longer_than_the_best_in_the_evidence(document, text):
     shared = [text[passage.start : passage.stop] for passage in evidence(model_of([document]), text, "x")]

@@ -1,6 +1,7 @@
 """`suffix` behind the common protocol."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -98,14 +99,14 @@ class Suffix(Method):
         ranking = self.members.columns.in_order[(-ballots.totals(self.members, 1)[0]).argsort(kind="stable")]
         signs = {own: 1} | dict.fromkeys(ranking[ranking != own][:1].tolist(), -1)
         letters, offsets = fold_one(text)
-        passages = []
+        weights = defaultdict[tuple[int, int, int], float](float)
         for column, place, vote in zip(*(array.tolist() for array in ballots[1:]), strict=True):
             if column in signs:
                 starts, stops = longest_shared(letters, self.index.letters(place), _PASSAGES_A_NEIGHBOUR)
-                weights = signs[column] * vote * (stops - starts) / (stops - starts).sum()
-                spans = given_spans(offsets, starts, stops)
-                passages += [Passage(*span, weight) for span, weight in zip(spans, weights.tolist(), strict=True)]
-        return sorted(passages)
+                shares = (stops - starts) / (stops - starts).sum()
+                for span, share in zip(given_spans(offsets, starts, stops), shares.tolist(), strict=True):
+                    weights[*span, signs[column]] += vote * share
+        return [Passage(start, stop, sign * weight) for (start, stop, sign), weight in sorted(weights.items())]
 
     def occurrences(self, letters: Keys) -> dict[int, Array]:
         """By key, the documents that hold these folded letters, and at which of their own letters."""
