@@ -62,7 +62,14 @@ def count_terms(texts: Sequence[str]) -> TermCounts:
         terms, counts, words, spellings = _scan_texts(part.code_points(), part.lengths, folds)
         with numbering:
             numbers, word_numbers = vocabulary.add(terms.keys), vocabulary.add(words)
-        return terms.sizes, numbers, counts.copy(), word_numbers, spellings.sizes.copy(), spellings.keys.copy()
+        return (
+            terms.sizes,
+            numbers,
+            counts.astype(np.min_scalar_type(counts.max(initial=0))),
+            word_numbers,
+            spellings.sizes.copy(),
+            spellings.keys.copy(),
+        )
 
     columns = list(zip(*thread_map(count, batch.chunks(_CHUNK_CHARACTERS)), strict=True))
     sizes, numbers, counts, words, spelling_sizes, spelling_keys = (np.concatenate(columns.pop(0)) for _ in range(6))
@@ -74,7 +81,8 @@ def count_terms(texts: Sequence[str]) -> TermCounts:
     order = order[(~spread[order]).argsort(kind="stable")]
     renumbered = np.empty(len(keys), np.int32)
     renumbered[order] = np.arange(len(keys))
-    matrix = sparse_rows(sizes, renumbered[numbers], counts, len(keys))
+    _renumber(numbers, renumbered)
+    matrix = sparse_rows(sizes, numbers, counts.astype(np.float32), len(keys))
     spellings = _Lists(spelling_sizes, spelling_keys)
     return TermCounts(matrix, keys[order], *_subword_matrix(renumbered[words], spellings, len(keys)))
 
@@ -95,6 +103,12 @@ def column_counts(columns: Ints, width: int) -> Ints:
     return counts
 
 
+@kernel
+def _renumber(numbers: Ints, renumbered: Ints) -> None:
+    for at in range(len(numbers)):
+        numbers[at] = renumbered[numbers[at]]
+
+
 def _subword_matrix(words: Ints, spellings: _Lists, term_count: int) -> tuple[csr_array, Keys]:
     spelled, first = np.unique(words, return_index=True)
     places = np.arange(len(spellings.keys), dtype=np.int32)
@@ -112,7 +126,7 @@ def _scan_texts(codes: Array, lengths: Longs, folds: Keys) -> tuple[_Lists, Arra
     scan = new_scan(lengths)
     most_terms, most_letters = MOST_TERMS_A_CHARACTER * len(codes), LONGEST_EXPANSION * len(codes)
     sizes, keys = np.empty(len(lengths), np.int64), np.empty(most_terms, np.uint64)
-    counts = np.empty(most_terms, np.float32)
+    counts = np.empty(most_terms, np.uint32)
     words, spelling_sizes = np.empty(most_letters, np.uint64), np.empty(most_letters, np.int64)
     spelling_keys = np.empty(most_terms, np.uint64)
     recent_words = np.zeros(2**_RECENT_WORD_BITS, np.uint64)

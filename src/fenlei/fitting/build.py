@@ -12,6 +12,7 @@ from fenlei.compute.threads import thread_map
 from fenlei.decision.policy import Policy, Thresholds
 from fenlei.document import StoredDocument
 from fenlei.fitting import thresholding
+from fenlei.fitting.adapting import best_variation
 from fenlei.fitting.calibrating import fit_sigmoid, fit_softmax
 from fenlei.fitting.fit import Fit
 from fenlei.fitting.held_out import FOLDS, HeldOut, held_out, joined, scored, splits
@@ -20,9 +21,11 @@ from fenlei.methods.protocol import Method, method_class
 from fenlei.settings import Settings
 from fenlei.text.familiarity import Familiarity
 
-_ENOUGH_TO_CALIBRATE, _ENOUGH_FOR_THRESHOLDS, _MOST_HELD_OUT = 1000, 4000, 10_000
+_ENOUGH_TO_CALIBRATE, _ENOUGH_TO_CHOOSE, _MOST_HELD_OUT = 1000, 4000, 10_000
 # How often a score is right depends little on the size of the fit, so a large corpus is calibrated on a part.
 _CHEAP_CHARACTERS, _LEAST_SHARE = 18_000_000, 0.3
+# Fewer documents cannot tell variations apart, and more text makes trying them too slow.
+_FEWEST_TO_ADAPT, _MOST_CHARACTERS_TO_ADAPT = 2000, 6_000_000
 
 
 def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
@@ -34,23 +37,38 @@ def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
             settings, None, label_counts, unlabelled, Policy(fit_softmax(np.empty(0, np.float32), np.empty(0, bool), 1))
         )
     corpus = Corpus.of(documents)
-    tasks: list[Callable[[], Any]] = [functools.partial(method_class(settings).fit, corpus, settings)]
-    affordable = math.ceil(len(corpus) * max(_CHEAP_CHARACTERS / (1 + sum(map(len, corpus.texts))), _LEAST_SHARE))
-    for training, testing in splits(corpus)[: _folds_needed(corpus, settings)]:
-        # The order is that of a hash, so the first rows are a random sample.
-        tasks.append(functools.partial(held_out, corpus, settings, training[:affordable], testing[:_MOST_HELD_OUT]))
-    method, *parts = thread_map(lambda task: task(), tasks)
-    held = joined(parts, corpus)
+    method, held = _fit_and_hold_out(corpus, settings)
     held = held.take(held.familiarity == Familiarity.KNOWN)
     policy = _several_labels(held, method, corpus, unlabelled) if settings.multi_label else _one_label(held, method)
     return Fit(settings, method, label_counts, unlabelled, policy)
 
 
-def _folds_needed(corpus: Corpus, settings: Settings) -> int:
+def _fit_and_hold_out(corpus: Corpus, settings: Settings) -> tuple[Method, HeldOut]:
+    kind, characters = method_class(settings), sum(map(len, corpus.texts))
+    adapting = len(corpus) >= _FEWEST_TO_ADAPT and characters <= _MOST_CHARACTERS_TO_ADAPT
+    variations = kind.variations(settings) if adapting else []
+    # The order is that of a hash, so the first rows are a random sample.
+    affordable = math.ceil(len(corpus) * max(_CHEAP_CHARACTERS / (1 + characters), _LEAST_SHARE))
+    folds = splits(corpus)[: _folds_needed(corpus, settings, adapting=bool(variations))]
+    folds = [(training[:affordable], testing[:_MOST_HELD_OUT]) for training, testing in folds]
+    forms = [settings, *(variations if folds else ())]
+    tasks: list[Callable[[], Any]] = [functools.partial(kind.fit, corpus, settings)] if len(forms) == 1 else []
+    tasks += [functools.partial(held_out, corpus, form, *fold) for form in forms for fold in folds]
+    done = thread_map(lambda task: task(), tasks)
+    if len(forms) == 1:
+        return done[0], joined(done[1:], corpus)
+    results = [joined(done[start : start + len(folds)], corpus) for start in range(0, len(done), len(folds))]
+    best = best_variation(results)
+    return kind.fit(corpus, forms[best]), results[best]
+
+
+def _folds_needed(corpus: Corpus, settings: Settings, *, adapting: bool) -> int:
     """One fold of a large corpus, and all folds of a small one."""
     if settings.multi_label and settings.thresholds == "percentile":
         return FOLDS
-    enough = _ENOUGH_FOR_THRESHOLDS if settings.multi_label or settings.target_precision else _ENOUGH_TO_CALIBRATE
+    enough = (
+        _ENOUGH_TO_CHOOSE if adapting or settings.multi_label or settings.target_precision else _ENOUGH_TO_CALIBRATE
+    )
     return math.ceil(enough * FOLDS / len(corpus))
 
 

@@ -51,6 +51,14 @@ class Method(ABC):
     def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
         """Learn from a corpus of one document or more."""
 
+    @classmethod
+    def variations(cls, settings: Settings) -> list[Settings]:
+        """Other settings that suit some corpora better. A build tries them on held-out documents.
+
+        `fit` may so get settings that are not the model's, and must keep what `update` needs of them.
+        """
+        return []
+
     @abstractmethod
     def update(self, change: Change) -> None:
         """Follow a change, at a cost that does not grow with the corpus."""

@@ -48,8 +48,15 @@ _FILE_NAME = re.compile(r"[^\n,]*\.(txt|dict?|csv|tsv|lst|utf8)|(\.{0,2}|~)/\S+"
 @dataclass(frozen=True)
 class VectorSettings:
     cost: float = setting(
-        1.0, "How closely it follows its training documents: C.", between=(1e-4, 1e4), methods=("linear", "maxent")
+        2.0, "How closely it follows its training documents: C.", between=(1e-4, 1e4), methods=("linear", "maxent")
     )
+    contrast: float = setting(
+        1.0,
+        "How much more a telling term weighs than a common one; 0 weighs all alike.",
+        between=(0, 3),
+        methods=("linear",),
+    )
+    adapt: bool = setting(True, "Try a lower cost and a lower contrast on held-out documents.", methods=("linear",))
     subwords: bool = setting(
         True,
         "Also learn from runs of 3 to 5 letters inside words; only with ngrams and no selection.",

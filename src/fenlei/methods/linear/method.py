@@ -3,7 +3,7 @@
 import itertools
 import random
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -45,6 +45,7 @@ class Linear(Method):
     slots_used: int
     columns_used: int
     replays: int
+    cost: float  # That of the variation fitted.
 
     @classmethod
     def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
@@ -68,7 +69,14 @@ class Linear(Method):
             slots_used=int(np.count_nonzero(table.slots["key"])),
             columns_used=len(corpus.labels),
             replays=min(max(affordable, _FEWEST_REPLAYS), _MOST_REPLAYS),
+            cost=settings.cost,
         )
+
+    @classmethod
+    def variations(cls, settings: Settings) -> list[Settings]:
+        """Noisy labels want a low cost. Short queries, in which common words carry the sense, want a low contrast."""
+        softer, flatter = replace(settings, cost=settings.cost / 5), replace(settings, contrast=settings.contrast * 0.4)
+        return [softer, flatter] if settings.adapt else []
 
     def score(self, batch: Batch, scores: Floats, familiarity: Array) -> None:
         batch = self.analyzer.rewrite(batch)
@@ -118,7 +126,7 @@ class Linear(Method):
         ridges = np.full(len(documents), FORGET, np.float32)
         if not forget:
             weights = np.array([document.weight for document in documents])
-            ridges = ridges_of(self.settings.cost * weights, offsets, self.label_costs.take(columns, mode="clip"))
+            ridges = ridges_of(self.cost * weights, offsets, self.label_costs.take(columns, mode="clip"))
         steps = Steps(batch.code_points(), batch.lengths, self.members.places(documents), ridges, offsets, columns)
         done = 0
         while done < len(documents):
@@ -144,6 +152,7 @@ class Linear(Method):
             "present": members.present[: members.count],
             "corrections": members.corrections,
             "label_costs": self.label_costs,
+            "cost": np.array([self.cost]),
             "counters": np.array([members.fitted, self.columns_used, self.replays]),
         }
 
@@ -160,4 +169,15 @@ class Linear(Method):
         if len(members.betas) != members.count:
             raise ValueError("The documents' arrays differ in length.")
         analyzer, label_costs = load_analyzer(arrays, settings), arrays["label_costs"]
-        return cls(settings, labels, analyzer, table, members, label_costs, slots_used, columns_used, replays)
+        return cls(
+            settings,
+            labels,
+            analyzer,
+            table,
+            members,
+            label_costs,
+            slots_used,
+            columns_used,
+            replays,
+            arrays["cost"].item(),
+        )

@@ -41,6 +41,8 @@ def train(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> tuple[Table
     offsets, columns, values = _vectors(counts.matrix, subwords)
     del counts
     weights, spreads = concentration_weights(offsets, columns, feature_count + 1, by_label.indices, by_label.indptr)
+    if settings.contrast != 1 and spreads[:-1].any():
+        weights = _with_contrast(weights, spreads, settings.contrast)
     unseen_squares = np.where(counted_kinds, (weights[-1] * _WEIGHT_OF_KIND) ** 2, _DROPPED_SQUARE)
     unseen_squares[SUBWORD] *= with_subwords
     weights = np.append(weights[:feature_count] * _WEIGHT_OF_KIND[kinds], np.float32(PRIOR_SQUARE**0.5))
@@ -83,6 +85,13 @@ def _selected(counts: TermCounts, corpus: Corpus, settings: Settings) -> tuple[T
     dropped = (column_counts(counts.matrix.indices, len(counts.keys)) > 0) & (counts.keys & ROLE_MASK < PAIR)
     dropped[kept] = False
     return counts.of_terms(kept), counts.keys[dropped]
+
+
+def _with_contrast(weights: Floats, spreads: Ints, contrast: float) -> Floats:
+    """The weights to that power, at their old size beside the constant term."""
+    powered = weights**contrast
+    before, after = (np.average(values[:-1] ** 2, weights=spreads) for values in (weights, powered))
+    return (powered * np.sqrt(before / after)).astype(np.float32)
 
 
 def _label_costs(sizes: Array) -> Floats:
