@@ -118,6 +118,7 @@ def _batches(runs: Iterable["Records"]) -> Iterator[list["Records"]]:
     for run in runs:
         batch.append(run)
         size += len(run.texts) * _RECORD_SIZE + sum(map(len, run.texts))
+        size += 0 if run.rows is None else _BATCH_SIZE // 16  # A table's other columns take memory too.
         if size > LONGEST_TEXT:  # Here a text that is too long can still be named by its place.
             for index, text in enumerate(run.texts):
                 checked_document(Document(text, origin=run.origin(index)))
