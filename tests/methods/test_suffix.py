@@ -175,11 +175,11 @@ def test_by_default_n_suits_the_script(query, longest):
 def test_evidence_is_the_longest_shared_passages_at_their_given_offsets():
     model = model_of(["the central bank cut its rates", "足球比赛今晚开始"], ["money", "sport"])
     text = "Cafe\u0301ß：足球比赛！THE  Central\nBank cut"
-    passages = sorted(evidence(model, text, "money"), key=lambda passage: -passage.weight)
-    assert text[passages[0].start : passages[0].stop] == "THE  Central\nBank cut"
-    assert text[passages[-1].start : passages[-1].stop] == "足球比赛"
-    assert sum(max(passage.weight, 0) for passage in passages) == pytest.approx(model.raw_scores([text])[0, 0])
-    assert passages[-1].weight == pytest.approx(-model.raw_scores([text])[0, 1])
+    for column, (label, longest) in enumerate({"money": "THE  Central\nBank cut", "sport": "足球比赛"}.items()):
+        passages = evidence(model, text, label)
+        start, stop, _ = max(passages, key=lambda passage: passage.weight)
+        assert text[start:stop] == longest
+        assert sum(passage.weight for passage in passages) == pytest.approx(model.raw_scores([text])[0, column])
 
 
 def test_a_passage_that_several_neighbours_share_is_given_once():

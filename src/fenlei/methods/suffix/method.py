@@ -91,22 +91,18 @@ class Suffix(Method):
         return list(map(Neighbour, self.members.keys[places].tolist(), cosines[places].tolist()))
 
     def evidence(self, text: str, label: str) -> list[Passage]:
-        """The longest passages shared with those who voted for the label and, negative, for the best other one.
+        """The longest passages shared with the documents that voted for the label.
 
-        Each vote is split among its passages by their length, so the positive weights add up to the score.
+        Each vote is split among its passages by their length, so the weights add up to the score.
         """
-        ballots, own = self.ballots(self._cosines_of(text), self.settings), self.members.columns.of[label]
-        ranking = self.members.columns.in_order[(-ballots.totals(self.members, 1)[0]).argsort(kind="stable")]
-        signs = {own: 1} | dict.fromkeys(ranking[ranking != own][:1].tolist(), -1)
-        letters, offsets = fold_one(text)
-        weights = defaultdict[tuple[int, int, int], float](float)
-        for column, place, vote in zip(*(array.tolist() for array in ballots[1:]), strict=True):
-            if column in signs:
-                starts, stops = longest_shared(letters, self.index.letters(place), _PASSAGES_A_NEIGHBOUR)
-                shares = (stops - starts) / (stops - starts).sum()
-                for span, share in zip(given_spans(offsets, starts, stops), shares.tolist(), strict=True):
-                    weights[*span, signs[column]] += vote * share
-        return [Passage(start, stop, sign * weight) for (start, stop, sign), weight in sorted(weights.items())]
+        ballots, (letters, offsets) = self.ballots(self._cosines_of(text), self.settings), fold_one(text)
+        own, weights = ballots.columns == self.members.columns.of[label], defaultdict[tuple[int, int], float](float)
+        for place, vote in zip(ballots.places[own].tolist(), ballots.votes[own].tolist(), strict=True):
+            starts, stops = longest_shared(letters, self.index.letters(place), _PASSAGES_A_NEIGHBOUR)
+            shares = (stops - starts) / (stops - starts).sum()
+            for span, share in zip(given_spans(offsets, starts, stops), shares.tolist(), strict=True):
+                weights[span] += vote * share
+        return [Passage(*span, weight) for span, weight in sorted(weights.items())]
 
     def occurrences(self, letters: Keys) -> dict[int, Array]:
         """By key, the documents that hold these folded letters, and at which of their own letters."""
