@@ -10,6 +10,7 @@ _PANG = {"analyzer": "words", "merge_names": True, "selection": "mutual-informat
 _PANG_WEIGHTS = {**_PANG, "weighting": "tf-idf"}
 _PANG_VECTORS = {**_PANG_WEIGHTS, "document_idf": True}
 _PANG_COUNTS = {**_PANG, "weighting": "tf", "unit_length": False}
+_YIN = {"analyzer": "words", "weighting": "tf", "unit_length": False, "square_root": False, "norm": "projection"}
 
 METHODS = {
     "linear": MethodEntry("fenlei.methods.linear.method:Linear"),
@@ -20,12 +21,13 @@ METHODS = {
     "bayes": MethodEntry(
         "fenlei.methods.vector.bayes:Bayes", faithful={**_PANG_COUNTS, "smoothing": 1.0, "prior": True}
     ),
+    "flp": MethodEntry("fenlei.methods.vector.flp:Flp", {"weighting": "log-tf"}, _YIN),
     "maxent": MethodEntry("fenlei.methods.vector.maxent:Maxent", {"cost": 100.0}, _PANG_WEIGHTS),
     "perceptron": MethodEntry("fenlei.methods.vector.perceptron:Perceptron", faithful={**_PANG_WEIGHTS, "margin": 0.0}),
 }
 
 _NEAREST = ("knn",)
-_INDEXED = (*_NEAREST, "centroid", "bayes")
+_INDEXED = (*_NEAREST, "centroid", "bayes", "flp")
 _WEIGHTED = (*_INDEXED, "maxent", "perceptron")
 _ALL = ("linear", *_WEIGHTED)
 
@@ -107,9 +109,23 @@ class VectorSettings:
         0.01, "Added to each term's count in each label.", between=(1e-9, 1e3), methods=("bayes",)
     )
     prior: bool = setting(False, "Favour labels by their share of the documents.", methods=("bayes",))
-    unit_length: bool = setting(True, "Scale each text's vector to length 1.", methods=("bayes",))
+    unit_length: bool = setting(True, "Scale each text's vector to length 1.", methods=("bayes", "flp"))
 
-    square_root: bool = setting(True, "Take the root of each weight in the mean vector.", methods=("centroid",))
+    square_root: bool = setting(
+        True, "Take the root of each weight in the label's vector.", methods=("centroid", "flp")
+    )
+    ratio: str = setting(
+        "inverse",
+        "What a term in m of n libraries weighs: 1/m, or log(1 + n/m).",
+        choices=("inverse", "log"),
+        methods=("flp",),
+    )
+    norm: str = setting(
+        "library",
+        "Divide by the length of the whole library, or of its projection on the text.",
+        choices=("library", "projection"),
+        methods=("flp",),
+    )
     margin: float = setting(
         4.0, "Go on correcting until the right label leads by this much.", between=(0, 100), methods=("perceptron",)
     )
