@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+from collections.abc import Collection, Sequence
 from enum import StrEnum
 from typing import Annotated
 
@@ -26,23 +27,34 @@ def info(
     best: dict[str, dict[str, float]] = {}
     with open_model(model) as classifier:
         size, settings = len(classifier), classifier.settings.in_use()
-        labels, batches = classifier.label_counts, classifier.batch_counts
+        labels, batches, thresholds = classifier.label_counts, classifier.batch_counts, classifier.thresholds
         if terms:
             from fenlei.evaluation.terms import best_terms
 
             best = best_terms(classifier, top)
     if as_json:
-        facts = {"documents": size, "settings": settings, "labels": labels, "batches": batches}
+        facts = {
+            "documents": size,
+            "settings": settings,
+            "labels": labels,
+            "batches": batches,
+            "thresholds": thresholds,
+        }
         print(json_line(facts | {"terms": best} if terms else facts))
         return
     print_table([("documents", size), *((name, excerpt(str(value))) for name, value in settings.items())])
-    for heading, counts in (("label", labels), ("batch", batches)):
-        if counts:
-            print()
-            print_table([(heading, "documents"), *counts.items()])
-    if best:
+    if thresholds:
+        _section(("label", "documents", "threshold"), [(*row, thresholds.get(row[0], "")) for row in labels.items()])
+    else:
+        _section(("label", "documents"), labels.items())
+    _section(("batch", "documents"), batches.items())
+    _section(("label", "best terms"), [(label, " | ".join(own)) for label, own in best.items()])
+
+
+def _section(headings: Sequence[str], rows: Collection[Sequence[object]]) -> None:
+    if rows:
         print()
-        print_table([("label", "best terms"), *((label, " | ".join(own)) for label, own in best.items())])
+        print_table([headings, *rows])
 
 
 def list_(
