@@ -11,7 +11,6 @@ from fenlei.settings.vector import SELECTIONS, WEIGHTINGS
 
 _PAPERS = ["centroid", "bayes", "knn"]
 _CHOICES: list[dict[str, object]] = [
-    {},
     {"analyzer": "words"},
     *({"weighting": name} for name in WEIGHTINGS[:-1]),
     *({"selection": name, "terms": 300} for name in SELECTIONS),
@@ -41,14 +40,18 @@ def _table_one(corpus: Corpus) -> None:
 
 
 def _choices(corpus: Corpus) -> None:
-    print_header("settings", *_PAPERS, "maxent", "perceptron")
-    for settings in [*_CHOICES, {"faithful": True}]:
-        scores = []
-        for method in (*_PAPERS, "maxent", "perceptron"):
-            model = Classifier(method=method, **settings)
-            model.add_many(corpus.train.texts, corpus.train.labels)
-            scores.append(accuracy(model.classify_many(corpus.test.texts).best, corpus.test.labels))
-        print_row(" ".join(f"{name}={value}" for name, value in settings.items()) or "default", *scores)
+    def score(method: str, settings: dict[str, object]) -> float:
+        model = Classifier(method=method, **settings)
+        model.add_many(corpus.train.texts, corpus.train.labels)
+        return accuracy(model.classify_many(corpus.test.texts).best, corpus.test.labels)
+
+    print_header("settings", *_PAPERS)
+    for settings in _CHOICES:
+        name = " ".join(f"{name}={value}" for name, value in settings.items())
+        print_row(name, *(score(method, settings) for method in _PAPERS))
+    methods = [*_PAPERS, "maxent", "perceptron"]
+    print_header("settings", *methods)
+    print_row("faithful=true", *(score(method, {"faithful": True}) for method in methods))
 
 
 def _with_labels(split: Split, count: int, size: int) -> Split:

@@ -244,3 +244,14 @@ def test_arrays_that_point_out_of_bounds_are_refused(method, name):
     type(inner).from_arrays(arrays, inner.labels, inner.settings)
     with pytest.raises(ValueError, match=r"fit|outside"):
         type(inner).from_arrays(arrays | {name: arrays[name] + 10**6}, inner.labels, inner.settings)
+
+
+@pytest.mark.parametrize("method", ["maxent", "perceptron"])
+def test_streaming_one_label_after_another_does_not_collapse_the_model(method):
+    rows = sorted(zip(*topic_corpus(480, labels=40, signal=0.4), strict=True), key=lambda row: row[1])
+    model, probes = trained(method, *zip(*rows[:360], strict=True)), topic_corpus(800, labels=40, seed=1, signal=0.4)
+    for text, label in rows[360:]:
+        model.add(text, label)
+    streamed = accuracy(model, *probes)
+    model.rebuild()
+    assert streamed >= accuracy(model, *probes) - 0.05

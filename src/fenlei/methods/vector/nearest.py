@@ -13,7 +13,7 @@ from fenlei.methods.vector.products import add_products
 from fenlei.methods.vector.tiles import common_first, common_products
 
 _BLOCK = 64
-_LARGEST_GROUP, _GROUP_FLOATS = 32, 400_000
+_LARGEST_GROUP, _GROUP_FLOATS = 64, 800_000
 
 
 class Nearest(NamedTuple):

@@ -68,7 +68,11 @@ def concentrate(profiles: Postings, terms: Ints, spreads: Ints, worths: Array, l
         simd.prefetch(profiles.columns, ahead.start)
         own, spread = profiles.lists[np.uint32(terms[at])], np.float64(spreads[np.uint32(terms[at])])
         total = squares = 0.0
-        for entry in range(np.uint64(own.start), np.uint64(own.start + own.size)):
+        for column in range(np.uint64(own.dense)):
+            share = profiles.totals[np.uint64(own.start) + column] * worths[column]
+            total += share
+            squares += share * share
+        for entry in range(np.uint64(own.start + own.dense), np.uint64(own.start + own.size)):
             share = profiles.totals[entry] * worths[np.uint32(profiles.columns[entry])]
             total += share
             squares += share * share

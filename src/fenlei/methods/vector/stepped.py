@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _MOST_SWEEPS = 20
 # A fit ends when a sweep moves the β by less than this share of what the first did.
 _SETTLED = 0.01
-_REPLAYS = 16
+_REPLAYED_CHARACTERS, _FEWEST_REPLAYS, _MOST_REPLAYS = 20_000, 16, 96
 _STEPS_AT_ONCE = 512
 _MEMBER_ARRAYS = ("keys", "betas", "present")
 
@@ -95,7 +95,10 @@ class Stepped(Method):
             self._learn_each(change.added, counts, self.rule)
 
         # One step alone drags every score toward the newest label; steps on other documents pull them back.
-        count = min(_REPLAYS * max(len(change.added), len(change.removed)), _REPLAYS + 8 * self.members.count)
+        changed = change.added if len(change.added) >= len(change.removed) else change.removed
+        affordable = (_REPLAYED_CHARACTERS // (1 + len(document.text)) for document in changed)
+        count = sum(min(max(own, _FEWEST_REPLAYS), _MOST_REPLAYS) for own in affordable)
+        count = min(count, _MOST_REPLAYS + 8 * self.members.count)
         keys = self.members.replays(count, random.Random(change.seed))
         for start in range(0, len(keys), _STEPS_AT_ONCE):
             self._repeat(change.fetch(keys[start : start + _STEPS_AT_ONCE]))

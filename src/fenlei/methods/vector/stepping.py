@@ -17,8 +17,9 @@ FORGET, MAXENT, PERCEPTRON = range(3)
 # A smaller change of β is not worth its writes, and a smaller β not worth its place.
 _NEGLIGIBLE = 0.005
 # To keep rows sparse among many labels, a step takes up only a few more wrong labels.
-# And once a document has a β for so many, it takes up only one that comes within 1 of the highest score.
+# And once a document has a β for so many, it takes up only one that clearly leads them all, and 0.
 _NEW_RIVALS, _MANY_RIVALS = 3, 15
+_CLEAR_LEAD = 0.5
 _HALVINGS = 7
 
 
@@ -189,17 +190,20 @@ def _share(work: _Work, column: int, cost: float) -> float:
 @routine
 def _take_up_labels(columns: Longs, work: _Work, cost: float) -> int:
     """List the document's labels, those that it has a β for, and the likeliest few others."""
-    count, highest = 0, -np.inf
+    count, highest, strongest = 0, -np.inf, 0.0
     for column in columns:
         taken = work.targets[column] != 0 or work.betas[column] != 0
         work.changed[count], work.aims[column] = column, -np.inf if taken else work.scores[column]
         count += taken
         highest = max(highest, work.scores[column])
+        if taken and not work.targets[column]:
+            strongest = max(strongest, work.scores[column])
     for _ in range(_NEW_RIVALS):
         rival = columns[0]
         for column in columns:
             rival = column if work.aims[column] > work.aims[rival] else rival
-        if work.aims[rival] < highest + (np.log(_NEGLIGIBLE / max(cost, 1.0)) if count < _MANY_RIVALS else -1):
+        unlikely = work.aims[rival] < highest + np.log(_NEGLIGIBLE / max(cost, 1.0))
+        if unlikely or (count >= _MANY_RIVALS and work.aims[rival] <= strongest + _CLEAR_LEAD):
             break
         work.changed[count], work.aims[rival] = rival, -np.inf
         count += 1

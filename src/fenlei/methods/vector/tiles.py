@@ -14,7 +14,7 @@ from fenlei.methods.vector.products import add_products
 
 TILE = 8 * LANES
 # A term is common if one in so many documents has it. The margin keeps its list dense between fits.
-_COMMON_FROM = DENSE_FROM * 3 // 4
+_COMMON_FROM = DENSE_FROM - 1
 
 
 class Ordered(NamedTuple):
