@@ -41,9 +41,7 @@ _TWINS: dict[str, Callable[[], object]] = {
 
 
 def run(corpora: Corpora) -> None:
-    print_header(
-        "corpus", "method", "accuracy", "fit, s", "µs a text", "× scikit-learn", "change and query, in queries"
-    )
+    print_header("corpus", "method", "accuracy", "µs a text", "× scikit-learn", "change and query, in queries")
     for corpus in corpora.each("fudan_small", "20news", "thucnews_titles"):
         _measure(corpus)
 
@@ -60,7 +58,7 @@ def _measure(corpus: Corpus) -> None:
     for method, new_twin in _TWINS.items():
         model, twin = Classifier(method=method), new_twin()
         twin.fit(vectors, train.labels)
-        fitting, _ = timed(functools.partial(model.add_many, train.texts, train.labels))
+        model.add_many(train.texts, train.labels)
         right = accuracy(model.classify_many(test.texts).best, test.labels)
         with threadpool_limits(1):
             ours, theirs = race(
@@ -68,9 +66,7 @@ def _measure(corpus: Corpus) -> None:
                 lambda twin=twin: twin.predict(vectorizer.transform(texts)),
                 seconds=1,
             )
-        print_row(
-            corpus.name, method, right, fitting, 1e6 * ours / len(texts), theirs / ours, _change_cost(model, corpus)
-        )
+        print_row(corpus.name, method, right, 1e6 * ours / len(texts), theirs / ours, _change_cost(model, corpus))
 
 
 def _change_cost(model: Classifier, corpus: Corpus) -> float:
