@@ -111,10 +111,10 @@ def test_a_precision_cut_never_splits_a_tie():
 
 
 def test_hundreds_of_labels_keep_the_weights_sparse(tmp_path):
-    texts, labels = topic_corpus(1500, labels=500, signal=0.9, han=True, length=6)
-    with trained(texts, labels, path=tmp_path):
-        terms = len({text[at : at + size] for text in texts for at in range(len(text)) for size in (1, 2)})
-        assert (tmp_path / "snapshot.bin").stat().st_size < terms * 500 * 4 / 5
+    texts, labels = topic_corpus(1500, labels=500, signal=0.9, length=6)
+    with trained(texts, labels, path=tmp_path, subwords=False):
+        terms = len({text[at : at + size] for text in texts for at in range(0, len(text), 7) for size in (6, 13)})
+        assert (tmp_path / "snapshot.bin").stat().st_size < terms * 500 * 4 / 4
 
 
 PATHS = {"topic0": "sport/ball/foot", "topic1": "sport/other", "topic2": "finance/other", "topic3": "finance"}

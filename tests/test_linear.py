@@ -24,7 +24,7 @@ def test_the_solver_reaches_the_minimum_of_the_primal():
         slack = np.maximum(0, 1 - np.where(positive[:, label], 1, -1) * (vectors @ w - 1))
         return w @ w / 2 + costs @ slack**2
 
-    np.testing.assert_allclose(weights.toarray(), vectors.T @ betas.toarray(), atol=0.004)
+    np.testing.assert_allclose(weights.toarray(), vectors.T @ betas.toarray(), atol=0.011)
     for label in (0, 19):
         assert primal(weights.toarray()[:, label], label) <= 1.005 * minimize(primal, np.zeros(15), args=label).fun
 

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fenlei.compute.arrays import Array
+from fenlei.compute.arrays import Array, Flags, Floats, Longs
+from fenlei.compute.jit import kernel, routine
 
 
 class Softmax(NamedTuple):
@@ -14,29 +15,57 @@ class Softmax(NamedTuple):
     `stranger`, stands for a text of no known label; its probability is spread evenly over the labels.
     """
 
-    slopes: list[float]
-    knots: list[float]
-    stranger: float
+    slope: float
+    first_knot: float = 0.0
+    first_bend: float = 0.0  # What the slope gains at the knot.
+    second_knot: float = 0.0
+    second_bend: float = 0.0
+    stranger: float = -1e30
 
-    def logits(self, scores: Array) -> Array:
-        logits = scores * self.slopes[0]
-        for knot, before, after in zip(self.knots, self.slopes, self.slopes[1:], strict=False):
-            logits += np.maximum(scores - knot, 0) * (after - before)
-        return logits
+    def probabilities(self, scores: Floats) -> Array:
+        return _softmax(self, scores)
 
-    def probabilities(self, scores: Array) -> Array:
-        odds = self.logits(scores)
-        highest = np.maximum(odds.max(axis=1, keepdims=True), self.stranger)
-        np.exp(odds - highest, out=odds)
-        odds += np.exp(self.stranger - highest) / scores.shape[1]
-        odds /= odds.sum(axis=1, keepdims=True)
-        return odds
 
-    def surely_above(self, probability: float, best: Array, second: Array, label_count: int) -> Array:
-        """True where the best label has this probability even if all others score like the second."""
-        top = self.logits(best)
-        against = np.logaddexp(self.logits(second) + np.log(max(label_count - 1, 1)), self.stranger)
-        return np.logaddexp(top, against) - top <= -np.log(probability)
+@routine
+def _logit(softmax: Softmax, score: np.float32) -> np.float32:
+    first = np.float32(softmax.first_bend) * max(score - np.float32(softmax.first_knot), np.float32(0))
+    second = np.float32(softmax.second_bend) * max(score - np.float32(softmax.second_knot), np.float32(0))
+    return np.float32(softmax.slope) * score + first + second
+
+
+@kernel
+def _softmax(softmax: Softmax, scores: Floats) -> Array:
+    odds = np.empty(scores.shape)
+    for text in range(len(scores)):
+        row, highest = odds[text], softmax.stranger
+        for label in range(len(row)):
+            row[label] = _logit(softmax, scores[text, label])
+            highest = max(highest, row[label])
+        spread, total = np.exp(softmax.stranger - highest) / len(row), 0.0
+        for label in range(len(row)):
+            row[label] = np.exp(row[label] - highest) + spread
+            total += row[label]
+        for label in range(len(row)):
+            row[label] = min(row[label] / total, 1.0)
+    return odds
+
+
+@kernel
+def maybe_below(softmax: Softmax, scores: Floats, best: Longs, probability: float) -> Flags:
+    """False where the best label surely has this probability. It bounds e⁻ˣ by (1 + x/32)⁻³², which vectorises."""
+    doubtful = np.empty(len(scores), np.bool_)
+    for text in range(len(scores)):
+        row, total = scores[text], np.float32(0)
+        top = _logit(softmax, row[best[text]])
+        for label in range(len(row)):
+            bound = np.float32(1) / (
+                np.float32(1) + min(top - _logit(softmax, row[label]), np.float32(99)) / np.float32(32)
+            )
+            for _ in range(5):
+                bound *= bound
+            total += bound
+        doubtful[text] = (total + np.exp(softmax.stranger - top)) * probability > 0.9999
+    return doubtful
 
 
 class Sigmoid(NamedTuple):
@@ -53,4 +82,4 @@ class Sigmoid(NamedTuple):
         return 0.5 + 0.5 * np.tanh((self.slope * coupled + self.bias) / 2)
 
     def probabilities(self, scores: Array) -> Array:
-        return self.of_coupled(self.coupled(scores))
+        return self.of_coupled(self.coupled(scores.astype(np.float64)))

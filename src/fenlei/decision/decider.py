@@ -7,7 +7,7 @@ import numpy as np
 
 from fenlei.compute.arrays import Array, Floats, Longs
 from fenlei.compute.jit import kernel
-from fenlei.decision.calibration import Sigmoid, Softmax
+from fenlei.decision.calibration import Sigmoid, Softmax, maybe_below
 from fenlei.decision.hierarchy import Tree
 from fenlei.decision.policy import Policy
 from fenlei.settings import Settings
@@ -48,7 +48,9 @@ class Decider:
         scores.argmax(1, answers)
         if not self._plain:
             doubtful = (
-                self._doubtful(scores) if self.cuts is None else self._apply_thresholds(scores, statuses, answers)
+                self._doubtful(scores, answers)
+                if self.cuts is None
+                else self._apply_thresholds(scores, statuses, answers)
             )
             if self.min_confidence or self._sure_child:
                 self._weigh_doubts(
@@ -88,12 +90,12 @@ class Decider:
         calibration, thresholds = self.policy.calibration, self.policy.thresholds
         return calibration.coupling if isinstance(calibration, Sigmoid) and thresholds and thresholds.coupled else 0.0
 
-    def _doubtful(self, scores: Floats) -> Array:
+    def _doubtful(self, scores: Floats, answers: Longs) -> Array:
         """Most answers are plainly sure, and need no probabilities."""
         calibration = self.policy.calibration
         assert isinstance(calibration, Softmax)
         needed = max(self.min_confidence, self._sure_child)
-        return ~calibration.surely_above(needed, *_top_two(scores), len(self.labels))
+        return maybe_below(calibration, scores, answers, needed)
 
     def _apply_thresholds(self, scores: Floats, statuses: Array, answers: Longs) -> Array:
         assert self.cuts is not None
@@ -113,18 +115,6 @@ class Decider:
             unsure = masses[each, answers[rows]] < self._sure_child
             answers[rows[unsure]] = self.tree.deepest_sure(masses[unsure], self._sure_child)
         statuses[rows[masses[each, answers[rows]] < self.min_confidence]] = UNSURE
-
-
-@kernel
-def _top_two(scores: Floats) -> tuple[Floats, Floats]:
-    best, second = np.empty(len(scores), np.float32), np.empty(len(scores), np.float32)
-    for text in range(len(scores)):
-        high = low = np.float32(-1e30)
-        for score in scores[text]:
-            if score > low:
-                high, low = max(score, high), min(score, high)
-        best[text], second[text] = high, low
-    return best, second
 
 
 @kernel

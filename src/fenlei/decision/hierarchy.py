@@ -25,7 +25,7 @@ class Tree:
         self._parents = np.array([line[1] if len(line) > 1 else -1 for line in self.lineages])
         self._inner = np.unique(self._parents[self._parents >= 0])
         place_of = {node: place for place, node in enumerate(self._inner.tolist())}
-        self._under = np.zeros((len(labels), len(self._inner)), np.float32)
+        self._under = np.zeros((len(labels), len(self._inner)))
         for column, line in enumerate(self.lineages[: len(labels)]):
             self._under[column, [place_of[node] for node in line if node in place_of]] = 1
 

@@ -92,7 +92,7 @@ class Predictions(Sequence[Prediction]):
         """Texts by `label_names`. For an empty or unknown text they are all alike."""
         if not self.label_names:
             return np.empty(self.scores.shape)
-        return self._decider.probabilities(self.scores.astype(np.float64), self._groundless)
+        return self._decider.probabilities(self.scores, self._groundless)
 
     @functools.cached_property
     def confidences(self) -> list[float | None]:
@@ -139,7 +139,7 @@ class Predictions(Sequence[Prediction]):
     def __getitem__(self, index: slice) -> "Predictions": ...
     def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
         if isinstance(index, slice):
-            return Predictions(self._decider, self.scores[index], self._statuses[index], self._guesses[index])
+            return Predictions(self._decider, self.scores[index].copy(), self._statuses[index], self._guesses[index])
         return Prediction(self, index)
 
     def __repr__(self) -> str:

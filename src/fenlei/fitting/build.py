@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fenlei.compute.threads import thread_map
+from fenlei.decision.calibration import Softmax
 from fenlei.decision.policy import Policy, Thresholds
 from fenlei.document import StoredDocument
 from fenlei.fitting import thresholding
@@ -33,9 +34,7 @@ def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
     label_counts = Counter(label for document in documents for label in document.labels)
     unlabelled = sum(not document.labels for document in documents)
     if not label_counts:
-        return Fit(
-            settings, None, label_counts, unlabelled, Policy(fit_softmax(np.empty(0, np.float32), np.empty(0, bool), 1))
-        )
+        return Fit(settings, None, label_counts, unlabelled, Policy(Softmax(1.0)))
     corpus = Corpus.of(documents)
     method, held = _fit_and_hold_out(corpus, settings)
     held = held.take(held.familiarity == Familiarity.KNOWN)
@@ -80,7 +79,7 @@ def _one_label(held: HeldOut, method: Method) -> Policy:
     )
     if not target:
         return Policy(softmax)
-    confidences = softmax.probabilities(np.maximum(held.scores, -1e30)).max(axis=1)
+    confidences = softmax.probabilities(np.maximum(held.scores, -1e9)).max(axis=1)
     right = held.truth[np.arange(len(confidences)), held.scores.argmax(axis=1)]
     return Policy(softmax, precise_from=thresholding.for_precision(confidences, right, target, otherwise=1.0))
 

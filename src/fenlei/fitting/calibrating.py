@@ -12,14 +12,13 @@ from fenlei.decision.calibration import Sigmoid, Softmax
 _KNOT_QUANTILES = (0.25, 0.6)  # Of the two best scores of each text.
 _FEWEST_FOR_KNOTS = 100
 _STRANGERS = 0.01  # The share of texts expected to belong under no known label.
-_NO_STRANGER = -1e30
 _RIVALS = 64  # Labels further down a text's ranking carry no weight in the fit.
 
 
 def fit_softmax(scores: Floats, truth: Flags, sharpness: float) -> Softmax:
     """`scores` is -inf where a label was not in the fit."""
     if not len(scores):
-        return Softmax([sharpness], [], _NO_STRANGER)
+        return Softmax(float(sharpness))
     scores, truth, fitted = _rivals(scores, truth)
     knots: list[float] = []
     if len(scores) >= _FEWEST_FOR_KNOTS:
@@ -40,10 +39,12 @@ def fit_softmax(scores: Floats, truth: Flags, sharpness: float) -> Softmax:
     best = minimize(
         loss, np.zeros(len(pieces)), jac=True, method="L-BFGS-B", bounds=[(-12, 12)] * len(pieces), tol=1e-6
     )
-    softmax = Softmax((sharpness * np.exp(best.x)).tolist(), knots, _NO_STRANGER)
-    known = logsumexp(np.where(fitted, softmax.logits(scores), -np.inf), axis=1)
+    known = logsumexp(np.where(fitted, np.einsum("p,ptl->tl", np.exp(best.x), pieces), -np.inf), axis=1)
     stranger = brentq(lambda logit: expit(logit - known).mean() - _STRANGERS, known.min() - 10, known.max() + 10)
-    return softmax._replace(stranger=stranger)
+    slopes = sharpness * np.exp(best.x)
+    bends = itertools.chain.from_iterable(zip(knots, np.diff(slopes).tolist(), strict=True))
+    # Each piece above the first starts at its knot and not at 0, which raised every logit alike.
+    return Softmax(float(slopes[0]), *bends)._replace(stranger=float(stranger - slopes[1:] @ knots))
 
 
 def fit_sigmoid(scores: Floats, truth: Flags, sharpness: float) -> Sigmoid:

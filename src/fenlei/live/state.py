@@ -12,7 +12,7 @@ from fenlei.store.snapshot import peek_snapshot, read_snapshot, write_snapshot
 from fenlei.text.ngrams import FEATURE_VERSION
 
 # Raise the number when the arrays or facts of any fit change their meaning.
-_VERSION = f"5/{FEATURE_VERSION}"
+_VERSION = f"6/{FEATURE_VERSION}"
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError)
 
 log = logging.getLogger("fenlei")
@@ -59,7 +59,7 @@ class State:
             facts, arrays = read_snapshot(path)
             return cls(Fit.from_state(facts, arrays, settings), *_stamp(facts))
         except _UNREADABLE as error:
-            log.info("%s is damaged and will be made anew. %s", path, error)
+            log.info("%s is damaged or outdated, and will be made anew (%s).", path, error)
             return None
 
 

@@ -23,6 +23,7 @@ _WEIGHT_OF_KIND = np.ones(2**3, np.float32)
 _WEIGHT_OF_KIND[[SYMBOL, SYLLABLE, PUNCTUATION]] = 0.8
 _WEIGHT_OF_KIND[SUBWORD] = 0.5
 _SMALL_LABEL_POWER = 0.2
+_MINOR_SHARE = 0.15
 # For terms that the analyzer or selection drops. The scorer needs a square above 0, and this one moves no score.
 _DROPPED_SQUARE = np.float32(1e-14)
 
@@ -59,7 +60,7 @@ def train(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> tuple[Table
 
     solved.data *= np.repeat(weights, np.diff(solved.indptr))
     subword_rows = solved[term_count:-1]
-    feature_rows = vstack([solved[:term_count] + subwords @ subword_rows, subword_rows], format="csr")
+    feature_rows = vstack([solved[:term_count] + subwords @ subword_rows, _thinned(subword_rows)], format="csr")
     # A unit keeps its slot even without weights: that it is known is a ground to answer.
     kept = np.flatnonzero((np.diff(feature_rows.indptr) > 0) | (spreads[:-1] > np.where(kinds < PAIR, 0, 2)))
     kept = kept[spreads[kept] > 0]
@@ -85,6 +86,15 @@ def _selected(counts: TermCounts, corpus: Corpus, settings: Settings) -> tuple[T
     dropped = (column_counts(counts.matrix.indices, len(counts.keys)) > 0) & (counts.keys & ROLE_MASK < PAIR)
     dropped[kept] = False
     return counts.of_terms(kept), counts.keys[dropped]
+
+
+def _thinned(rows: csr_array) -> csr_array:
+    """Without each row's minor weights. Subwords are most of a small model, and serve only unknown words."""
+    if rows.nnz:
+        largest = abs(rows).max(axis=1).toarray().repeat(np.diff(rows.indptr))
+        rows.data[np.abs(rows.data) < _MINOR_SHARE * largest] = 0
+        rows.eliminate_zeros()
+    return rows
 
 
 def _with_contrast(weights: Floats, spreads: Ints, contrast: float) -> Floats:
