@@ -112,3 +112,10 @@ def test_a_document_over_the_limit_is_refused(save):
     os.truncate(path, limits.LARGEST_DOCUMENT + 1)
     with pytest.raises(InputError, match=r"huge.txt: The file is over the limit of 100 MB"):
         list(read(path))
+
+
+@pytest.mark.parametrize("name", ["one.txt", "one.csv"])
+@pytest.mark.parametrize("text", ["Meet me at the café", "I live in Zürich now", "It costs £5 a month"])
+def test_utf8_with_a_single_accent_is_read_right(tmp_path, name, text):
+    (tmp_path / name).write_text(f"text,label\n{text},a\n" if name.endswith("csv") else text, encoding="utf-8")
+    assert [document.text for document in read(tmp_path / name, label="a")] == [text]

@@ -7,6 +7,8 @@ from typing import IO
 from resiliparse.parse.encoding import EncodingDetector, bytes_to_str, detect_encoding, map_encoding_to_html5
 
 _BLOCK, _TELLING_BLOCKS = 1 << 16, 16
+# The detector grows sure with each character that fits, and a single é is not enough for it.
+_READINGS = 4
 
 
 def declared(charset: str | None) -> str | None:
@@ -18,7 +20,11 @@ def declared(charset: str | None) -> str | None:
 def decode(content: bytes, encoding: str | None = None, met: Counter[str] | None = None, *, html: bool = False) -> str:
     """The text, with Unix line ends. Its encoding is counted in `met`."""
     # The HTML5 names lack some that it detects, such as Korean cp949, and would give UTF-8 for them.
-    encoding = encoding or detect_encoding(content, max_len=0, html5_compatible=False, from_html_meta=html) or "utf-8"
+    encoding = (
+        encoding
+        or detect_encoding(content * _READINGS, max_len=0, html5_compatible=False, from_html_meta=html)
+        or "utf-8"
+    )
     if met is not None:
         met["ascii" if content.isascii() else encoding] += 1
     text: str = bytes_to_str(content, encoding, errors="replace", fallback_encodings=())
@@ -32,5 +38,5 @@ def stream_encoding(stream: IO[bytes]) -> str:
     if not telling:
         return "ascii"
     detector = EncodingDetector()
-    detector.update(b"".join(telling))
+    detector.update(b"".join(telling) * _READINGS)
     return detector.encoding(html5_compatible=False) or "utf-8"

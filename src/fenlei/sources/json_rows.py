@@ -75,7 +75,7 @@ def _reparsed(lines: list[bytes]) -> list[Any]:
 
 
 def _line_by_line(file: File, numbers: Sequence[int], lines: list[bytes]) -> tuple[list[int], list[bytes], list[Any]]:
-    good: tuple[list[int], list[bytes], list[Any]] = [], [], []
+    good: tuple[list[Any], list[Any], list[Any]] = [], [], []
     for number, line in zip(numbers, lines, strict=True):
         text = line.decode("utf-8-sig", "replace").rstrip("\r\n")
         if text.strip():
