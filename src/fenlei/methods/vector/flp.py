@@ -44,7 +44,7 @@ class Flp(Centroid):
             parts /= self._projection_norms(vector)[0, self.labels.index(label)]
         return parts
 
-    def _ratios(self, terms: Ints) -> Floats:
+    def _ratios(self, terms: Ints) -> Array:
         inverse = 1 / _holders(self.profiles, terms, self._least_value())
         return inverse if self.settings.ratio == "inverse" else np.log1p(len(self.labels) * inverse)
 
