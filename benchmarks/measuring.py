@@ -1,6 +1,9 @@
 """Timing, scoring and printing."""
 
+import os
 import statistics
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -22,6 +25,21 @@ def timed(work: Callable[[], Result]) -> tuple[float, Result]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result
+
+
+def process(*command: object, **environment: str) -> Callable[[], int]:
+    """Runs the command, and gives its peak memory in bytes."""
+
+    def start() -> int:
+        child = subprocess.Popen(
+            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
+        )
+        _, child.returncode, usage = os.wait4(child.pid, 0)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, child.args)
+        return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+    return start
 
 
 def race(*sides: Callable[[], object], turns: int = 3, seconds: float = 2) -> list[float]:

@@ -1,14 +1,11 @@
 """Whole processes: starting up, and training from a file."""
 
-import os
-import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.corpora import Corpora
-from benchmarks.measuring import print_header, print_row, race, timed
+from benchmarks.measuring import print_header, print_row, process, race, timed
 
 _ONE_KERNEL = """
 import numba, numpy
@@ -30,8 +27,8 @@ def run(corpora: Corpora) -> None:
         with tempfile.TemporaryDirectory() as folder:
             model, script = Path(folder, "model"), Path(folder, "one_kernel.py")
             script.write_text(_ONE_KERNEL)
-            _process(fenlei, "demo")()
-            seconds, peak = timed(_process(fenlei, "train", model, corpus.folder / "train.jsonl"))
+            process(fenlei, "demo")()
+            seconds, peak = timed(process(fenlei, "train", model, corpus.folder / "train.jsonl"))
             size = sum(file.stat().st_size for file in model.iterdir())
             print(
                 f"`fenlei train` on {corpus.name}: {seconds:.1f} s, at most {peak / 1e9:.2f} GB; "
@@ -44,22 +41,7 @@ def run(corpora: Corpora) -> None:
                 ("`--help`", (fenlei, "--help"), "`import numpy`", ("-c", "import numpy")),
                 ("`classify --text`", classify, "one cached Numba function", (script,)),
             ):
-                own, other = race(_process(*command), _process(sys.executable, *peer), turns=7)
+                own, other = race(process(*command), process(sys.executable, *peer), turns=7)
                 print_row(name, own, peer_name, own / other)
-            first, _ = timed(_process(*classify, NUMBA_CACHE_DIR=str(Path(folder, "cache"))))
+            first, _ = timed(process(*classify, NUMBA_CACHE_DIR=str(Path(folder, "cache"))))
             print_row("the same, compiling", first, "`classify --text`", first / own)
-
-
-def _process(*command: object, **environment: str) -> Callable[[], int]:
-    """Runs the command, and gives its peak memory in bytes."""
-
-    def start() -> int:
-        process = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=os.environ | environment
-        )
-        _, process.returncode, usage = os.wait4(process.pid, 0)
-        if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, process.args)
-        return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-    return start

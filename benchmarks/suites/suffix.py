@@ -14,8 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_limits
 
 from benchmarks.corpora import Corpora, Corpus, Split
-from benchmarks.measuring import accuracy, print_header, print_row, race, timed
-from benchmarks.suites.process import _process
+from benchmarks.measuring import accuracy, print_header, print_row, process, race, timed
 from fenlei import Classifier
 from fenlei.compute.threads import thread_map
 from fenlei.fitting.scoring import score_batch
@@ -44,7 +43,7 @@ def run(corpora: Corpora) -> None:
 def index_size(corpus: Corpus, path: Path) -> Classifier:
     """Train in a process of its own, whose peak memory the system reports."""
     train = ("train", path, corpus.folder / "train.jsonl", "--method", "suffix")
-    seconds, peak = timed(_process(sys.executable, "-m", "fenlei", *train))
+    seconds, peak = timed(process(sys.executable, "-m", "fenlei", *train))
     print_header("million characters", "fenlei train, s", "peak memory, GB", "folder, GB")
     folder = sum(file.stat().st_size for file in path.iterdir())
     print_row(sum(map(len, corpus.train.texts)) / 1e6, seconds, peak / 1e9, folder / 1e9)
