@@ -115,8 +115,17 @@ def test_it_abstains_on_empty_and_wholly_unknown_text(method):
     assert predictions.reasons == ["empty text", "empty text", "no known terms"]
 
 
-def test_a_correction_counts_at_once(method):
-    model, (texts, _) = trained(method), topic_corpus(200)
-    before = model.classify(texts[0]).probabilities["topic1"]
-    model.relabel(0, "topic1")
-    assert model.classify(texts[0]).probabilities["topic1"] > before
+def test_a_correction_sticks_against_its_copies_and_teaches_the_method(method, tmp_path):
+    (text, other, *_), _ = topic_corpus(2)
+    with trained(method, tmp_path, min_confidence=0.9) as model:
+        model.add_many([text] * 15, ["topic0"] * 15, ids=range(1000, 1015))
+        before = model.raw_scores([text])[0]
+        model.relabel(0, "topic2")
+        after = model.raw_scores([text])[0]
+        assert after[2] - after[0] > before[2] - before[0]
+        model.rebuild()
+    with Classifier(tmp_path) as model:
+        [prediction] = model.classify_many([other, text])[1:]
+        assert (prediction.label, prediction.labels, prediction.confidence) == ("topic2", ["topic2"], 1)
+        model.remove(0)
+        assert model.classify_many([text]).guesses[0][0] == "topic0"

@@ -63,6 +63,15 @@ def test_several_labels_in_a_single_label_model_are_a_clear_error_with_a_way_out
     assert model.classify("x").labels == ["b"]
 
 
+def test_a_correction_gives_exactly_its_labels():
+    texts, labels = mixtures(200)
+    model = trained(texts, labels, method="bayes")
+    model.correct(texts[0], ["topic3", "new"])
+    model.correct(texts[1], [])
+    predictions = model.classify_many(texts[:2])
+    assert (predictions.accepted, predictions.reasons) == ([["new", "topic3"], []], [None, "no label applies"])
+
+
 def test_the_best_label_is_kept_unless_the_model_knows_texts_of_none():
     texts, labels = mixtures(300)
     background, _ = topic_corpus(140, signal=0, seed=5)

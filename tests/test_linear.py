@@ -86,14 +86,14 @@ def test_corrections_stick_through_changes_a_rebuild_and_the_old_file():
         model.relabel(id, "topic1")
     for text in [*texts[4:40:8], corrected[-1]]:
         model.correct(text, "topic1")
-    assert set(model.classify_many(corrected).best) == {"topic1"}
+    assert set(model.raw_scores(corrected).argmax(axis=1)) == {1}
     for number, (text, label) in enumerate(zip(texts[1000:], labels[1000:], strict=True)):
         model.add(text, label)
         if number % 50 == 49:
-            assert set(model.classify_many(corrected).best) == {"topic1"}
+            assert set(model.raw_scores(corrected).argmax(axis=1)) == {1}
     model.add_many(texts[:1000], labels[:1000])
     model.rebuild()
-    assert set(model.classify_many(corrected).best) == {"topic1"}
+    assert set(model.raw_scores(corrected).argmax(axis=1)) == {1}
 
 
 def test_probabilities_are_calibrated():

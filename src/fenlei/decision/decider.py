@@ -24,6 +24,8 @@ REASONS: dict[int, str | None] = {
     NONE_APPLY: "no label applies",
 }
 
+Corrected = Mapping[int, tuple[str, ...]]  # The labels that a person gave to some rows.
+
 
 class Decider:
     def __init__(self, label_counts: Mapping[str, int], unlabelled: int, policy: Policy, settings: Settings) -> None:
@@ -31,6 +33,7 @@ class Decider:
         self.tree = Tree(self.labels, settings.hierarchy) if settings.hierarchy and self.labels else None
         self.names = self.tree.names if self.tree else self.labels
         self.name_array = np.array([*self.names, None], object)
+        self._column_of = {label: column for column, label in enumerate(self.labels)}
         self.policy = policy
         self.min_confidence = max(settings.min_confidence, policy.precise_from)
         self._sure_child = max(settings.child_confidence, self.min_confidence) if self.tree else 0.0
@@ -57,15 +60,31 @@ class Decider:
                     np.flatnonzero(doubtful & (statuses == Familiarity.KNOWN)), scores, statuses, answers
                 )
 
-    def probabilities(self, scores: Array, groundless: Array | None = None) -> Array:
+    def overrule(self, corrected: Corrected, statuses: Array, answers: Longs) -> None:
+        for row, labels in corrected.items():
+            statuses[row] = Familiarity.KNOWN if labels else NONE_APPLY
+            if labels:
+                answers[row] = self._column_of[labels[0]]
+
+    def probabilities(
+        self, scores: Array, groundless: Array | None = None, corrected: Corrected | None = None
+    ) -> Array:
         """Texts by `names`."""
         probabilities = self.policy.calibration.probabilities(scores)
         if groundless is not None:
             probabilities[groundless] = 1 / len(self.labels) if self.cuts is None else 0
+        for row, labels in (corrected or {}).items():
+            probabilities[row] = [label in labels for label in self.labels]
         return self.tree.masses(probabilities) if self.tree else probabilities
 
-    def accepted(self, scores: Floats, answers: Longs) -> list[list[str]]:
+    def accepted(self, scores: Floats, answers: Longs, corrected: Corrected) -> list[list[str]]:
         """Each text's labels, best first, and then their ancestors. An answer of -1 has none."""
+        accepted = self._scored_labels(scores, answers)
+        for row, labels in corrected.items():
+            accepted[row] = self._named([self._column_of[label] for label in labels])
+        return accepted
+
+    def _scored_labels(self, scores: Floats, answers: Longs) -> list[list[str]]:
         if self.cuts is None:
             nodes = [[answer] if answer >= 0 else [] for answer in answers.tolist()]
             return [self._named(own) for own in nodes]

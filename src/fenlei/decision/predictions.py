@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from fenlei.compute.arrays import Array, Floats, Longs
-from fenlei.decision.decider import REASONS, UNSURE, Decider
+from fenlei.decision.decider import REASONS, UNSURE, Corrected, Decider
 from fenlei.text.familiarity import Familiarity
 
 if TYPE_CHECKING:
@@ -67,7 +67,8 @@ class Prediction:
 class Predictions(Sequence[Prediction]):
     """The answers for many texts, held as columns."""
 
-    def __init__(self, decider: Decider, scores: Floats, statuses: Array, answers: Longs) -> None:
+    def __init__(self, decider: Decider, scores: Floats, statuses: Array, answers: Longs, corrected: Corrected) -> None:
+        self._corrected = corrected
         self._decider, self._statuses, self._answers = decider, statuses, answers
         self._guesses = answers
         if np.count_nonzero(statuses):
@@ -85,14 +86,14 @@ class Predictions(Sequence[Prediction]):
     @functools.cached_property
     def accepted(self) -> list[list[str]]:
         """Each text's `labels`."""
-        return self._decider.accepted(self.scores, self._answers)
+        return self._decider.accepted(self.scores, self._answers, self._corrected)
 
     @functools.cached_property
     def probabilities(self) -> Array:
         """Texts by `label_names`. For an empty or unknown text they are all alike."""
         if not self.label_names:
             return np.empty(self.scores.shape)
-        return self._decider.probabilities(self.scores, self._groundless)
+        return self._decider.probabilities(self.scores, self._groundless, self._corrected)
 
     @functools.cached_property
     def confidences(self) -> list[float | None]:
@@ -139,7 +140,12 @@ class Predictions(Sequence[Prediction]):
     def __getitem__(self, index: slice) -> "Predictions": ...
     def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
         if isinstance(index, slice):
-            return Predictions(self._decider, self.scores[index].copy(), self._statuses[index], self._guesses[index])
+            rows = range(len(self))[index]
+            corrected = {rows.index(row): labels for row, labels in self._corrected.items() if row in rows}
+            scores, statuses, guesses = (
+                column[index].copy() for column in (self.scores, self._statuses, self._guesses)
+            )
+            return Predictions(self._decider, scores, statuses, guesses, corrected)
         return Prediction(self, index)
 
     def __repr__(self) -> str:

@@ -10,6 +10,7 @@ import numpy as np
 
 from fenlei.compute.threads import thread_map
 from fenlei.decision.calibration import Softmax
+from fenlei.decision.corrections import Corrections
 from fenlei.decision.policy import Policy, Thresholds
 from fenlei.document import StoredDocument
 from fenlei.fitting import thresholding
@@ -33,13 +34,15 @@ def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
     """The fit that these documents give, in whatever order they come and on however many threads."""
     label_counts = Counter(label for document in documents for label in document.labels)
     unlabelled = sum(not document.labels for document in documents)
+    corrections = Corrections()
+    corrections.update(documents)
     if not label_counts:
-        return Fit(settings, None, label_counts, unlabelled, Policy(Softmax(1.0)))
+        return Fit(settings, None, label_counts, unlabelled, Policy(Softmax(1.0)), corrections)
     corpus = Corpus.of(documents)
     method, held = _fit_and_hold_out(corpus, settings)
     held = held.take(held.familiarity == Familiarity.KNOWN)
     policy = _several_labels(held, method, corpus, unlabelled) if settings.multi_label else _one_label(held, method)
-    return Fit(settings, method, label_counts, unlabelled, policy)
+    return Fit(settings, method, label_counts, unlabelled, policy, corrections)
 
 
 def _fit_and_hold_out(corpus: Corpus, settings: Settings) -> tuple[Method, HeldOut]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from fenlei.compute.arrays import Array
+from fenlei.decision.corrections import Corrections
 from fenlei.decision.decider import Decider
 from fenlei.decision.policy import Policy
 from fenlei.decision.predictions import Predictions
@@ -27,6 +28,7 @@ class Fit:
     label_counts: Counter[str]
     unlabelled: int
     policy: Policy
+    corrections: Corrections
 
     @functools.cached_property
     def decider(self) -> Decider:
@@ -36,8 +38,12 @@ class Fit:
         if self.method is None:
             count = len(batch.texts)
             statuses = np.full(count, Familiarity.UNTRAINED)
-            return Predictions(self.decider, np.empty((count, 0), np.float32), statuses, np.full(count, -1))
-        return Predictions(self.decider, *score_batch(self.method, batch, self.decider, threads))
+            return Predictions(self.decider, np.empty((count, 0), np.float32), statuses, np.full(count, -1), {})
+        scores, statuses, answers = score_batch(self.method, batch, self.decider, threads)
+        corrected = self.corrections.among(batch.texts)
+        if corrected:
+            self.decider.overrule(corrected, statuses, answers)
+        return Predictions(self.decider, scores, statuses, answers, corrected)
 
     def configure(self, settings: Settings) -> None:
         """Take settings that need no refit."""
@@ -58,6 +64,7 @@ class Fit:
         self.label_counts.update(label for document in added for label in document.labels)
         self.label_counts -= Counter(label for document in removed for label in document.labels)
         self.unlabelled += sum(not one.labels for one in added) - sum(not one.labels for one in removed)
+        self.corrections.update(added, removed)
         if self.method is None or not self.label_counts:
             return False
         labels = sorted(self.label_counts)
@@ -69,10 +76,12 @@ class Fit:
     def to_state(self) -> tuple[dict[str, Any], dict[str, Array]]:
         """What JSON can hold, and the arrays."""
         facts = {"label_counts": self.label_counts, "unlabelled": self.unlabelled, "policy": self.policy.to_facts()}
-        return facts, {} if self.method is None else self.method.to_arrays()
+        arrays = {} if self.method is None else self.method.to_arrays()
+        return facts, {**arrays, "corrected_texts": self.corrections.to_array()}
 
     @classmethod
     def from_state(cls, facts: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> "Fit":
         counts = Counter[str](facts["label_counts"])
         method = method_class(settings).from_arrays(arrays, sorted(counts), settings) if counts else None
-        return cls(settings, method, counts, facts["unlabelled"], Policy.from_facts(facts["policy"]))
+        policy, corrections = Policy.from_facts(facts["policy"]), Corrections.from_array(arrays["corrected_texts"])
+        return cls(settings, method, counts, facts["unlabelled"], policy, corrections)
