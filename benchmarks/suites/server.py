@@ -13,7 +13,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,8 +77,8 @@ def served(model: Path) -> Iterator[str]:
 
 
 def _print_throughput(folder: Path, own: str, peer: str) -> None:
-    urls = [f"{own}/v1/classify", *(f"{peer}/{route}" for route in ("usual", "lean", "lean-label"))]
-    print_header("texts a request", "connections", "fenlei texts/s", "× usual", "× lean", "× lean, best label only")
+    urls = [f"{own}/v1/classify", *(f"{peer}/{route}" for route in ("usual", "lean", "bare"))]
+    print_header("texts a request", "connections", "fenlei texts/s", "× usual", "× lean", "× bare")
     for size, connections in ((1, _CONNECTIONS), (1, 1), (100, _CONNECTIONS)):
         turns = [[_load(folder, url, size, connections, 1) for url in urls] for _ in range(_TURNS)]
         assert not any(load.errors for turn in turns for load in turn)
@@ -131,12 +131,15 @@ class _Texts(BaseModel):
 
 @contextlib.contextmanager
 def _peer(corpus: Corpus) -> Iterator[str]:
-    """fastText's answers as rows like ours: from a route in FastAPI's usual style, and from two without frills."""
+    """fastText's answers as rows like ours, by three routes.
+
+    `usual` is in FastAPI's own style, `lean` parses and writes with orjson, and `bare` skips the routing as we do.
+    """
     peer, app = FastText(corpus), FastAPI(strict_content_type=False)
 
-    def rows(texts: list[str], top: int) -> dict[str, list[dict]]:
+    def rows(texts: list[str]) -> dict[str, list[dict]]:
         predictions = []
-        for number, (codes, chances) in enumerate(zip(*peer._model.predict(peer.prepare(texts), top), strict=True), 1):
+        for number, (codes, chances) in enumerate(zip(*peer._model.predict(peer.prepare(texts), -1), strict=True), 1):
             labels = [peer._label_of[code] for code in codes]
             ranked = dict(zip(labels, chances.tolist(), strict=True))
             predictions.append(
@@ -146,18 +149,18 @@ def _peer(corpus: Corpus) -> Iterator[str]:
 
     @app.post("/usual")
     async def usual(asked: _Texts) -> dict[str, list[dict]]:
-        return rows(asked.texts, -1)
+        return rows(asked.texts)
 
-    for path, top in (("/lean", -1), ("/lean-label", 1)):
+    async def lean(request: Request) -> Response:
+        return Response(orjson.dumps(rows(orjson.loads(await request.body())["texts"])), media_type="application/json")
 
-        async def lean(request: Request, top: int = top) -> Response:
-            answer = rows(orjson.loads(await request.body())["texts"], top)
-            return Response(orjson.dumps(answer), media_type="application/json")
+    app.add_route("/lean", lean, ["POST"])
 
-        app.add_route(path, lean, ["POST"])
+    async def with_shortcut(scope: dict, receive: Callable, send: Callable) -> None:
+        await (await lean(Request(scope, receive)) if scope["path"] == "/bare" else app)(scope, receive, send)
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        process = multiprocessing.get_context("fork").Process(target=running.run, args=(app, listener))
+        process = multiprocessing.get_context("fork").Process(target=running.run, args=(with_shortcut, listener))
         process.start()
         try:
             yield f"127.0.0.1:{listener.getsockname()[1]}"

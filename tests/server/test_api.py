@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import json
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
@@ -22,11 +23,11 @@ def found(client, **query):
 
 @pytest.mark.parametrize("settings", [{}, {"multi_label": True}, {"hierarchy": "/"}, {"min_confidence": 0.999}])
 def test_rows_are_the_librarys_answers(tmp_path, settings):
-    texts = ["股市大涨", "", "zzz", "球队\n夺冠\x00\ud800"]
+    few = ["股市大涨", "", "zzz", "球队\n夺冠\x00\ud800"]
     with Classifier(tmp_path / "m", **settings) as model, in_thread(model) as client:
         assert labels_of(client, "股市") == [None]
         model.add_many(NEWS["财经"] + NEWS["体育"], ['a/"财经"'] * 5 + ["b/体育"] * 5)
-        for top in (None, 1):
+        for top, texts in itertools.product((None, 1), (few, few * 10)):
             rows = client.post("/v1/classify", content=json.dumps({"texts": texts, "top": top})).json()["predictions"]
             assert rows == [{"id": str(n), **one.to_dict(top)} for n, one in enumerate(model.classify_many(texts), 1)]
         assert labels_of(client) == []

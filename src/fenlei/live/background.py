@@ -168,13 +168,13 @@ def yield_to_others(pid: int) -> None:
 
 
 def _save_fit(folder: Path, since: int) -> None:
-    with contextlib.closing(Store(folder, None)) as store:
+    with contextlib.closing(Store(folder, None)) as store, store.fitting():
         follower = Follower(store)
-        with store.fitting():
-            follower.fit_since(since)
-        with store.reading() as reader:
-            head = reader.head()
-        follower.checkpoint(head.changes, head.floor)
+        follower.fit_since(since)
+        # What came during the fit is replayed here, since in the server it would compete with answering.
+        saved = saved_stamp(store.snapshot_path, since)
+        if saved is not None and saved.entry.token != store.beacon[0]:
+            follower.save()
 
 
 if __name__ == "__main__":

@@ -69,15 +69,19 @@ class Follower:
 
     def checkpoint(self, changes: int, floor: int) -> None:
         """Bring the snapshot up to date if it is so far behind that opening would be slow."""
-        path = self._store.snapshot_path
-        if path is not None and self._checkpoint_is_due(changes, floor):
+        if self._store.snapshot_path is not None and self._checkpoint_is_due(changes, floor):
             with self._store.fitting(wait=False) as permitted:
-                state = self._try_acquire() if permitted else None
-                if state is not None:
-                    try:
-                        state.save(path)
-                    finally:
-                        self._users.pop()
+                if permitted:
+                    self.save()
+
+    def save(self) -> None:
+        """Write the snapshot at the head of the log, unless that takes a fit. The caller has the right to fit."""
+        path = self._store.snapshot_path
+        if path is not None and (state := self._try_acquire()) is not None:
+            try:
+                state.save(path)
+            finally:
+                self._users.pop()
 
     def _checkpoint_is_due(self, changes: int, floor: int) -> bool:
         if changes >= self._checkpoint_due:

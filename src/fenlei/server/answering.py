@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import NamedTuple
 
+import orjson
 from starlette.concurrency import run_in_threadpool
 
 from fenlei.classifier import Classifier
@@ -15,6 +16,7 @@ Render = Callable[[list[Records], Predictions, int | None, bool], bytes]
 
 # Up to here a request takes a few milliseconds at most, and handing it to a thread would cost more than it saves.
 _MOST_CHARACTERS, _MOST_TEXTS = 100_000, 500
+_WORTH_RENDERING = 16  # For fewer texts, setting `Render` up takes longer than a dictionary for each.
 
 
 class _Waiting(NamedTuple):
@@ -53,8 +55,13 @@ class Answering:
 
     def _answer(self, requests: list[list[str]], top: int | None, threads: int | None) -> list[bytes]:
         predictions = self._model.classify_many([text for texts in requests for text in texts], threads=threads)
-        runs = [Records("", texts, "line", range(1, len(texts) + 1)) for texts in requests]
-        lines, done, answers = self._render(runs, predictions, top, self._model.several_labels).split(b"\n"), 0, []
+        if len(predictions) < _WORTH_RENDERING:
+            ids = (str(number) for texts in requests for number in range(1, len(texts) + 1))
+            lines = [orjson.dumps({"id": id, **one.to_dict(top)}) for id, one in zip(ids, predictions, strict=True)]
+        else:
+            runs = [Records("", texts, "line", range(1, len(texts) + 1)) for texts in requests]
+            lines = self._render(runs, predictions, top, self._model.several_labels).split(b"\n")
+        done, answers = 0, []
         for texts in requests:
             answers.append(b",".join(lines[done : (done := done + len(texts))]))
         return answers

@@ -1,12 +1,11 @@
 """The routes that ask the model."""
 
 import json
-from collections.abc import Callable, Coroutine
 from typing import Any
 
 import orjson
 from fastapi import APIRouter, Request, Response
-from fastapi.routing import APIRoute
+from starlette.routing import Route
 
 from fenlei.classifier import Classifier
 from fenlei.errors import InputError
@@ -16,18 +15,14 @@ from fenlei.server.messages import Answers, Explained, Json, Texts, ToExplain
 from fenlei.server.metrics import Metrics
 
 _SHADED = 20_000
+_TEXTS = {"required": True, "content": {"application/json": {"schema": Texts.model_json_schema()}}}
 
 
-class _Direct(APIRoute):
-    """An endpoint from request to response. Solving its parameters would take longer than classifying."""
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        return self.endpoint
-
-
-def add_classifying(router: APIRouter, model: Classifier, render: Render, metrics: Metrics) -> None:
+def add_classifying(router: APIRouter, model: Classifier, render: Render, metrics: Metrics) -> Route:
+    """Returns the route that classifies."""
     answering = Answering(model, render)
 
+    @router.post("/v1/classify", response_model=Answers, openapi_extra={"requestBody": _TEXTS})
     async def classify(request: Request) -> Response:
         """One answer for each text, in order."""
         asked = Texts.model_validate(_parsed(await request.body()))
@@ -35,15 +30,8 @@ def add_classifying(router: APIRouter, model: Classifier, render: Render, metric
         metrics.texts.inc(len(asked.texts))
         return Response(b'{"predictions": [%b]}' % rows, media_type="application/json")
 
-    body = {"required": True, "content": {"application/json": {"schema": Texts.model_json_schema()}}}
-    router.add_api_route(
-        "/v1/classify",
-        classify,
-        methods=["POST"],
-        response_model=Answers,
-        openapi_extra={"requestBody": body},
-        route_class_override=_Direct,
-    )
+    route = router.routes[-1]
+    assert isinstance(route, Route)
 
     @router.post("/v1/explain", response_model=Explained)
     def explain(asked: ToExplain) -> Response:
@@ -56,6 +44,8 @@ def add_classifying(router: APIRouter, model: Classifier, render: Render, metric
         for neighbour in answer["neighbours"]:
             neighbour["text"] = neighbour["text"][:EXCERPT]
         return Json({**answer, "shaded": found.shaded(_SHADED)})
+
+    return route
 
 
 def _parsed(body: bytes) -> Any:

@@ -1,5 +1,6 @@
 """Listening, until a signal says to stop."""
 
+import contextlib
 import gc
 import ipaddress
 import logging
@@ -11,7 +12,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from fenlei.classifier import Classifier
-from fenlei.errors import InputError
+from fenlei.errors import FenleiError, InputError
 from fenlei.server.answering import Render
 from fenlei.server.app import create_app
 from fenlei.server.guard import Access
@@ -37,11 +38,21 @@ def serve(model: Classifier, listener: socket.socket, access: Access, render: Re
         signal.signal(stopping, lambda *_: sys.exit(0))
     with model.in_background():
         app = create_app(model, access, render)
-        render([Records("", ["a"])], model.classify_many(["a"]), None, model.several_labels)  # Loads the kernels.
+        _rehearse(model, render)
         gc.freeze()
         host, port = listener.getsockname()[:2]
         logging.getLogger("fenlei").info("Serving at http://%s:%d/", f"[{host}]" if ":" in host else host, port)
         run(app, listener)
+
+
+def _rehearse(model: Classifier, render: Render) -> None:
+    """Load or compile the kernels on a toy with the model's settings, so that no request waits for that."""
+    with contextlib.suppress(FenleiError), Classifier(**model.settings.in_use()) as toy:
+        toy.configure(refit_share=100)
+        toy.add_many(["one 一", "one two", "three 三", "three four"], ["a", "a", "b", "b"])
+        toy.relabel(toy.add("five", "a"), "b")
+        render([Records("", ["one"])], toy.classify_many(["one"]), None, toy.several_labels)
+        toy.explain("one")
 
 
 def run(app: ASGIApp, listener: socket.socket) -> None:
