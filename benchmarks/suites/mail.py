@@ -27,7 +27,7 @@ def run(corpora: Corpora) -> None:
         labels, paths = [label for label, _ in rows], [corpus.folder / path for _, path in rows]
         with tempfile.TemporaryDirectory() as name:
             model, bogofilter = Path(name, "model"), ["bogofilter", "-C", "-d", name]
-            print_header("stream", "1-ROCA %", "hams lost", "hams unsure", "spams missed", "of them unsure")
+            print_header("stream", "1-ROCA %", "once both are known", "hams lost", "hams unsure", "spams missed", "of them unsure")
             _print_outcome("fenlei", labels, _own_stream(model, labels, paths))
             _print_outcome("bogofilter", labels, _peer_stream(bogofilter, labels, paths))
             _print_speeds(model, bogofilter, paths)
@@ -55,10 +55,11 @@ def _peer_stream(bogofilter: list[str], labels: list[str], paths: list[Path]) ->
 def _print_outcome(name: str, labels: list[str], judgements: list[Judgement]) -> None:
     scores = [0.5 if one.probability is None else one.probability for one in judgements]
     count = [(label, one.verdict) for label, one in zip(labels, judgements, strict=True)].count
-    area = roc_auc_score([label == "spam" for label in labels], scores)
+    is_spam, both_known = [label == "spam" for label in labels], max(map(labels.index, ("spam", "ham"))) + 1
+    areas = (roc_auc_score(is_spam[start:], scores[start:]) for start in (0, both_known))
     missed = count(("spam", "ham")) + count(("spam", "unsure"))
     figures = count(("ham", "spam")), count(("ham", "unsure")), missed, count(("spam", "unsure"))
-    print_row(name, f"{100 - 100 * area:.3f}", *figures)
+    print_row(name, *(f"{100 - 100 * area:.3f}" for area in areas), *figures)
 
 
 def _print_speeds(model: Path, bogofilter: list[str], paths: list[Path]) -> None:

@@ -162,9 +162,12 @@ class _Child:
 
 def yield_to_others(pid: int) -> None:
     """Let a child process have only the processor time that answering leaves over."""
-    if hasattr(os, "setpriority"):
-        with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError):
+        if hasattr(os, "setpriority"):
             os.setpriority(os.PRIO_PROCESS, pid, _NICENESS)
+        # However nice, a busy thread keeps its core for some milliseconds, so one core is kept clear.
+        if hasattr(os, "sched_setaffinity") and (others := sorted(os.sched_getaffinity(0))[1:]):
+            os.sched_setaffinity(pid, others)
 
 
 def _save_fit(folder: Path, since: int) -> None:
