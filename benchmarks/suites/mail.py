@@ -27,7 +27,15 @@ def run(corpora: Corpora) -> None:
         labels, paths = [label for label, _ in rows], [corpus.folder / path for _, path in rows]
         with tempfile.TemporaryDirectory() as name:
             model, bogofilter = Path(name, "model"), ["bogofilter", "-C", "-d", name]
-            print_header("stream", "1-ROCA %", "once both are known", "hams lost", "hams unsure", "spams missed", "of them unsure")
+            print_header(
+                "stream",
+                "1-ROCA %",
+                "once both are known",
+                "hams lost",
+                "hams unsure",
+                "spams missed",
+                "of them unsure",
+            )
             _print_outcome("fenlei", labels, _own_stream(model, labels, paths))
             _print_outcome("bogofilter", labels, _peer_stream(bogofilter, labels, paths))
             _print_speeds(model, bogofilter, paths)

@@ -129,6 +129,12 @@ def test_a_message_counts_once_before_and_after_delivery(mail, model, target):
     assert model.label_counts == {"ham": 101, "spam": 99}
 
 
+def test_long_messages_that_differ_only_at_the_end_are_two(mail, model):
+    for ending in ("one", "two", "one"):
+        mail(message("long " * 1000 + ending), model.path, "--learn", "long")
+    assert model.label_counts["long"] == 2
+
+
 def test_every_failure_asks_the_mailer_to_try_again(mail, model, tmp_path, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))

@@ -80,9 +80,11 @@ class BackgroundFollower(Follower):
             if seen != (seen := self._store.beacon[0]) or self._lags():
                 try:
                     self._tend()
-                except FenleiError as error:
+                except Exception as error:  # Such as a lack of memory, which must not end all refitting.
                     if not self._stopped.is_set():
-                        log.warning("Refitting failed. %s", error)
+                        log.warning(
+                            "Refitting failed. %s", error if isinstance(error, FenleiError) else type(error).__name__
+                        )
                         self._stopped.wait(50 * _POLL)
 
     def _lags(self) -> bool:

@@ -11,6 +11,7 @@ from fenlei.sources.mail import message_text
 
 # Delivery adds these headers, and a mailbox may quote a line that starts with "From".
 _ADDED_ON_THE_WAY = re.compile(r"^(?:received|return-path): .*|>+(?=From )", re.M)
+_BODY_READ = 2000  # Characters. Reading on judges no better, and makes learning slower.
 
 
 class Judgement(NamedTuple):
@@ -24,7 +25,7 @@ def judge(model: MailModel, message: bytes, cutoffs: Cutoffs) -> Judgement:
         text = message_text(message)
     except InputError:
         return Judgement("unsure")  # It would be no more readable on another try.
-    answer = model.answer(text)
+    answer = model.answer(_opening(text))
     probabilities = answer["probabilities"]
     # A model that knows only spam would call everything spam.
     if cutoffs.label not in probabilities or len(probabilities) < 2:
@@ -42,7 +43,7 @@ def learn(model: MailModel, message: bytes, label: str) -> None:
         raise InputError("The message is empty. Give one on standard input.")
     known = model.known(id := identity(text), text)
     if not known:
-        model.add(id, text, label)
+        model.add(id, _opening(text), label)
     for known_id, labels in known.items():
         if labels != [label]:
             model.relabel(known_id, label)
@@ -54,6 +55,11 @@ def forget(model: MailModel, message: bytes) -> None:
     if not known:
         raise NotFoundError("This message was never learned, so there is nothing to forget.")
     model.remove(list(known))
+
+
+def _opening(text: str) -> str:
+    headers, blank, body = text.partition("\n\n")
+    return headers + blank + body[:_BODY_READ]
 
 
 def identity(text: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import orjson
-from starlette.concurrency import run_in_threadpool
 
 from fenlei.classifier import Classifier
 from fenlei.decision.predictions import Predictions
@@ -34,7 +33,8 @@ class Answering:
     async def rows(self, texts: list[str], top: int | None) -> bytes:
         """The answers as JSON objects with commas between."""
         if len(texts) > _MOST_TEXTS or sum(map(len, texts)) > _MOST_CHARACTERS:
-            return (await run_in_threadpool(self._answer, [texts], top, None))[0]
+            # Not among the routes' threads, all of which may hold changes that wait for a refit.
+            return (await asyncio.to_thread(self._answer, [texts], top, None))[0]
         loop = asyncio.get_running_loop()
         if top not in self._waiting:
             self._waiting[top] = []
