@@ -68,7 +68,11 @@ class Evaluation:
     def summary(self) -> dict[str, Any]:
         if not self.outcomes:
             raise InputError("There is no document to evaluate on. Check the sources.")
-        pairs = [(outcome.true, outcome.answer) for outcome in self.outcomes]
+        answered = [(outcome.true, outcome.answer) for outcome in self.outcomes]
+        # A stop at a parent misses the true label, but must not add a label that can only score 0 to the macro mean.
+        true_labels = list({label for true, _ in answered for label in true})
+        stops = set(self._with_ancestors(true_labels)).difference(true_labels)
+        pairs = [(true, [label for label in answer if label not in stops]) for true, answer in answered]
         guessed = [outcome for outcome in self.outcomes if outcome.confidence is not None]
         confidences, right = [one.confidence or 0.0 for one in guessed], [one.guess_is_right for one in guessed]
         calibration_error, curve = metrics.calibration(confidences, right)
@@ -81,7 +85,7 @@ class Evaluation:
             "seconds_per_text": self.seconds / len(pairs),
             "seen_in_training": len(pairs) - unseen["documents"],
             "unseen": unseen,
-            "levels": self._levels(pairs),
+            "levels": self._levels(answered),
             "coverage": metrics.coverage(confidences, right, len(pairs)),
             "calibration": curve,
             "confusion": metrics.confusion(pairs),
