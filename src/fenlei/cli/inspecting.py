@@ -4,7 +4,7 @@ import itertools
 import sys
 from collections.abc import Collection, Sequence
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -20,18 +20,23 @@ class ListFormat(StrEnum):
 def info(
     model: Model,
     terms: Annotated[bool, typer.Option("--terms", help="Also show each label's best terms.")] = False,
-    top: Annotated[int, typer.Option(min=1, help="How many terms for each label.")] = 15,
+    rules: Annotated[bool, typer.Option("--rules", help="Also show a reduct and its decision rules.")] = False,
+    top: Annotated[int, typer.Option(min=1, help="How many terms or rules for each label.")] = 15,
     as_json: AsJson = False,
 ) -> None:
     """Show a model's size, settings, labels and batches."""
-    best: dict[str, dict[str, float]] = {}
+    asked: dict[str, Any] = {}
     with open_model(model) as classifier:
         size, settings = len(classifier), classifier.settings.in_use()
         labels, batches, thresholds = classifier.label_counts, classifier.batch_counts, classifier.thresholds
         if terms:
             from fenlei.evaluation.terms import best_terms
 
-            best = best_terms(classifier, top)
+            asked["terms"] = best_terms(classifier, top)
+        if rules:
+            from fenlei.evaluation.rules import decision_rules
+
+            asked["rules"] = decision_rules(classifier, top)
     if as_json:
         facts = {
             "documents": size,
@@ -40,7 +45,7 @@ def info(
             "batches": batches,
             "thresholds": thresholds,
         }
-        print(json_line(facts | {"terms": best} if terms else facts))
+        print(json_line(facts | asked))
         return
     print_table([("documents", size), *((name, excerpt(str(value))) for name, value in settings.items())])
     if thresholds:
@@ -48,7 +53,29 @@ def info(
     else:
         _section(("label", "documents"), labels.items())
     _section(("batch", "documents"), batches.items())
-    _section(("label", "best terms"), [(label, " | ".join(own)) for label, own in best.items()])
+    _section(("label", "best terms"), [(label, " | ".join(own)) for label, own in asked.get("terms", {}).items()])
+    if rules:
+        _print_rules(asked["rules"])
+
+
+def _print_rules(found: dict[str, Any]) -> None:
+    labels = found["labels"].items()
+    sets = [("core", found["core"]), *(("reduct", own) for own in found["reducts"] or [found["reduct"]])]
+    _section(
+        ("selected", str(found["terms"]), ""), [(name, len(own), excerpt(" | ".join(own), 80)) for name, own in sets]
+    )
+    _section(("label", "lower", "upper"), [(label, own["lower"], own["upper"]) for label, own in labels])
+    rows = [
+        (label, rule["support"], " and ".join(map(_condition, rule["conditions"])) or "always")
+        for label, own in labels
+        for rule in own["rules"]
+    ]
+    _section(("label", "support", "if"), rows)
+
+
+def _condition(condition: dict[str, Any]) -> str:
+    sign = f">= {condition['at_least']}" if "at_least" in condition else f"< {condition['below']}"
+    return f"[{condition['term']}] {sign}"
 
 
 def _section(headings: Sequence[str], rows: Collection[Sequence[object]]) -> None:

@@ -10,6 +10,7 @@ from fenlei.errors import SettingsError
 from fenlei.settings import suffix, vector
 from fenlei.settings.decision import DecisionSettings
 from fenlei.settings.fields import checked_value, setting
+from fenlei.settings.rough import RoughSettings
 
 METHODS = vector.METHODS | suffix.METHODS
 
@@ -27,7 +28,7 @@ class _GeneralSettings:
 
 
 @dataclass(frozen=True)
-class Settings(suffix.SuffixSettings, vector.VectorSettings, DecisionSettings, _GeneralSettings):
+class Settings(suffix.SuffixSettings, RoughSettings, DecisionSettings, _GeneralSettings):
     def changed(self, changes: Mapping[str, object]) -> "Settings":
         """These settings with some replaced. Values may be given as typed on a command line.
 
@@ -43,6 +44,7 @@ class Settings(suffix.SuffixSettings, vector.VectorSettings, DecisionSettings, _
                 methods = ", ".join(_FIELDS[name].metadata["methods"])
                 raise SettingsError(f"The method {changed.method} has no setting {name}. It is for {methods}.")
         changed.check_decision()
+        changed.check_reduct()
         return changed
 
     def in_use(self) -> dict[str, Any]:

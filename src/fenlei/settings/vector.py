@@ -11,6 +11,9 @@ _PANG_WEIGHTS = {**_PANG, "weighting": "tf-idf"}
 _PANG_VECTORS = {**_PANG_WEIGHTS, "document_idf": True}
 _PANG_COUNTS = {**_PANG, "weighting": "tf", "unit_length": False}
 _YIN = {"analyzer": "words", "weighting": "tf", "unit_length": False, "square_root": False, "norm": "projection"}
+_REDUCED = {"selection": "information-gain", "per_label": False, "reduct": True}
+_GUI = {"analyzer": "statistical", "selection": "mutual-information", "printed_score": True, "reduct_terms": 0}
+_GUI_VECTORS = {**_GUI, "weighting": "tf-idf", "document_idf": True, "vote": "sum"}
 
 METHODS = {
     "linear": MethodEntry("fenlei.methods.linear.method:Linear"),
@@ -22,11 +25,12 @@ METHODS = {
         "fenlei.methods.vector.bayes:Bayes", faithful={**_PANG_COUNTS, "smoothing": 1.0, "prior": True}
     ),
     "flp": MethodEntry("fenlei.methods.vector.flp:Flp", {"weighting": "log-tf"}, _YIN),
+    "rough-knn": MethodEntry("fenlei.methods.vector.rough_knn:RoughKnn", _REDUCED, _GUI_VECTORS),
     "maxent": MethodEntry("fenlei.methods.vector.maxent:Maxent", {"cost": 100.0}, _PANG_WEIGHTS),
     "perceptron": MethodEntry("fenlei.methods.vector.perceptron:Perceptron", faithful={**_PANG_WEIGHTS, "margin": 0.0}),
 }
 
-_NEAREST = ("knn",)
+_NEAREST = ("knn", "rough-knn")
 _INDEXED = (*_NEAREST, "centroid", "bayes", "flp")
 _WEIGHTED = (*_INDEXED, "maxent", "perceptron")
 _ALL = ("linear", *_WEIGHTED)
@@ -67,8 +71,8 @@ class VectorSettings:
 
     analyzer: str = setting(
         "ngrams",
-        "What a term is: units and their pairs, or segmented words.",
-        choices=("ngrams", "words"),
+        "What a term is: units and their pairs, or words, segmented with a dictionary or by statistics.",
+        choices=("ngrams", "words", "statistical"),
         methods=_ALL,
     )
     fold_traditional: bool = setting(False, "Read traditional Chinese characters as simplified.", methods=_ALL)

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from fenlei.text.batch import Batch
 from fenlei.text.folding import ROLE_MASK
 from fenlei.text.spans import TermSpans, term_spans
 
-_HAN = [range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x32400)]
+HAN_BLOCKS = [range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x32400)]
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,14 @@ class Analyzer:
     kinds: ClassVar[int] = 0xFF  # A bit for each kind of the scanner's terms that counts.
 
     fold_traditional: bool = False
+
+    def fitted(self, texts: Sequence[str]) -> Self:
+        """With what it learns from training texts, which it keeps in `to_arrays`."""
+        return self
+
+    def restored(self, arrays: Mapping[str, Array]) -> Self:
+        """With what `to_arrays` kept."""
+        return self
 
     def rewrite(self, batch: Batch) -> Batch:
         """The texts that the scanner is to read."""
@@ -53,23 +61,23 @@ def of_kinds(keys: Keys, kinds: int) -> Flags:
 
 
 def fit_analyzer(texts: Sequence[str], settings: Settings) -> Analyzer:
-    """The analyzer for a corpus. One that learns from the texts keeps what it learned in its `to_arrays`."""
-    return _analyzer(settings)
+    return _analyzer(settings).fitted(texts)
 
 
 def load_analyzer(arrays: Mapping[str, Array], settings: Settings) -> Analyzer:
     analyzer = _analyzer(settings)
     if arrays["analyzer_versions"].tobytes() != _versions(*analyzer.libraries()):
         raise ValueError("Its terms come from other versions of the analyzer's libraries.")
-    return analyzer
+    return analyzer.restored(arrays)
 
 
 def _analyzer(settings: Settings) -> Analyzer:
     if settings.analyzer == "ngrams":
         return Analyzer(settings.fold_traditional)
-    from fenlei.text.words import Words  # Its libraries are slow to load.
+    from fenlei.text.statistical import Statistical  # Their libraries are slow to load.
+    from fenlei.text.words import Words
 
-    return Words.of(settings)
+    return (Words if settings.analyzer == "words" else Statistical).of(settings)
 
 
 @functools.cache
@@ -86,8 +94,8 @@ def _simplified() -> list[int]:
     """Each code point's simplified form. Going by single characters keeps offsets, and ignores a text's context."""
     from opencc import OpenCC
 
-    table, convert = list(range(_HAN[-1].stop)), OpenCC("t2s").convert
-    codes = [code for block in _HAN for code in block]
+    table, convert = list(range(HAN_BLOCKS[-1].stop)), OpenCC("t2s").convert
+    codes = [code for block in HAN_BLOCKS for code in block]
     # A second pass settles the few forms that are themselves the traditional form of another.
     for code, simple in zip(codes, convert(convert("\n".join(map(chr, codes)))).split("\n"), strict=True):
         table[code] = ord(simple)

@@ -1,0 +1,78 @@
+"""A model's documents as a decision table, and the rules of its reduct, as text."""
+
+import dataclasses
+import functools
+import itertools
+from typing import Any
+
+import numpy as np
+
+from fenlei.classifier import Classifier
+from fenlei.compute.arrays import Longs
+from fenlei.document import StoredDocument, digest_of, encode_text
+from fenlei.features.counts import TermCounts
+from fenlei.features.rough.reducts import all_reducts, core, is_small
+from fenlei.features.rough.rules import Rules
+from fenlei.features.selection import CountTable
+from fenlei.methods.corpus import Corpus
+from fenlei.methods.terms import reduction
+from fenlei.settings import METHODS
+from fenlei.text.analyzers import Analyzer, fit_analyzer
+
+
+def decision_rules(classifier: Classifier, count: int = 15) -> dict[str, Any]:
+    """The core, a reduct, all reducts of a small table (else None), and each label's approximations and first rules.
+
+    A model that selects no terms is read with the selection of `rough-knn`.
+    """
+    settings = classifier.settings
+    if settings.selection == "none":
+        settings = dataclasses.replace(settings, **METHODS["rough-knn"].defaults)  # type: ignore[arg-type]
+    corpus = Corpus.of(
+        StoredDocument(0, "", digest_of(encode_text(one.text)), one.labels, one.weight, None, 0, one.text)
+        for one in classifier.documents()
+    )
+    if not corpus.labels:
+        return {"terms": 0, "core": [], "reduct": [], "reducts": None, "labels": {}}
+    analyzer = fit_analyzer(corpus.texts, settings)
+    counts = corpus.counts_by(analyzer)
+    terms, table, columns = reduction(CountTable(counts.matrix, corpus.memberships), counts, corpus, settings)
+    spelled = np.arange(len(terms)) if is_small(table) else columns
+    name_of = dict(zip(spelled.tolist(), _spellings(terms[spelled], counts, corpus, analyzer), strict=True))
+    names, reduced = [name_of[column] for column in columns.tolist()], table.of_columns(columns)
+    rules, labels, by_label = Rules(reduced), {}, corpus.memberships.tocsc()
+    for number, label in enumerate(corpus.labels):
+        members = by_label[:, [number]].toarray()[:, 0] > 0
+        lower, upper = reduced.approximations(members)
+        first = sorted(itertools.islice(rules.of_class(members), count), key=lambda rule: -rule.support)
+        labels[label] = {
+            "lower": int(lower.sum()),
+            "upper": int(upper.sum()),
+            "rules": [
+                {
+                    "conditions": [
+                        {"term": names[column], "at_least" if reached else "below": level}
+                        for column, level, reached in conditions
+                    ],
+                    "support": support,
+                }
+                for conditions, support in first
+            ],
+        }
+    return {
+        "terms": len(terms),
+        "core": [name_of[column] for column in core(table).tolist()],
+        "reduct": names,
+        "reducts": [[name_of[column] for column in own] for own in all_reducts(table)] if is_small(table) else None,
+        "labels": labels,
+    }
+
+
+def _spellings(terms: Longs, counts: TermCounts, corpus: Corpus, analyzer: Analyzer) -> list[str]:
+    """Each from the first document that has it."""
+    holders, spans_of, spellings = counts.matrix[:, terms].tocsc(), functools.cache(analyzer.spans), []
+    for key, row in zip(counts.keys[terms], holders.indices[holders.indptr[:-1]], strict=True):
+        spans = spans_of(text := corpus.texts[row])
+        at = (spans.keys == key).argmax()
+        spellings.append(analyzer.spelling(text[spans.starts[at] : spans.stops[at]]))
+    return spellings

@@ -1,0 +1,1 @@
+"""Rough sets: the decision table, its reducts and its rules."""
