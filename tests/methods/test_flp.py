@@ -12,7 +12,7 @@ from tests.methods.test_vector import LABELS, PROBES, TEXTS, trained, vectors
 from tests.samples import topic_corpus
 
 PAPERS_FORMULA = {"faithful": True, "analyzer": "ngrams"}
-RATIOS = {"inverse": lambda m: 1 / m, "log": lambda m: np.log(1 + 4 / m)}
+RATIOS = {"inverse": lambda m: 1 / m, "log": lambda m: np.log(4.1 / m), "shifted-log": lambda m: np.log(1 + 4 / m)}
 
 
 def libraries_of(documents):
@@ -23,7 +23,7 @@ def libraries_of(documents):
 def test_the_default_is_the_cosine_with_the_whole_library(ratio):
     libraries = libraries_of(normalize(vectors(TEXTS, "log-tf")))
     queries = vectors(PROBES, "log-tf") * RATIOS[ratio]((libraries > 0).sum(0))
-    expected = cosine_similarity(queries, libraries**0.5)
+    expected = cosine_similarity(queries, libraries)
     np.testing.assert_allclose(trained("flp", ratio=ratio).raw_scores(PROBES), expected, atol=1e-5)
 
 

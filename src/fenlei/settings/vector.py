@@ -10,7 +10,7 @@ _PANG = {"analyzer": "words", "merge_names": True, "selection": "mutual-informat
 _PANG_WEIGHTS = {**_PANG, "weighting": "tf-idf"}
 _PANG_VECTORS = {**_PANG_WEIGHTS, "document_idf": True}
 _PANG_COUNTS = {**_PANG, "weighting": "tf", "unit_length": False}
-_YIN = {"analyzer": "words", "weighting": "tf", "unit_length": False, "square_root": False, "norm": "projection"}
+_YIN = {"analyzer": "words", "weighting": "tf", "unit_length": False, "ratio": "inverse", "norm": "projection"}
 _REDUCED = {"selection": "information-gain", "per_label": False, "reduct": True}
 _GUI = {"analyzer": "statistical", "selection": "mutual-information", "printed_score": True, "reduct_terms": 0}
 _GUI_VECTORS = {**_GUI, "weighting": "tf-idf", "document_idf": True, "vote": "sum"}
@@ -24,7 +24,7 @@ METHODS = {
     "bayes": MethodEntry(
         "fenlei.methods.vector.bayes:Bayes", faithful={**_PANG_COUNTS, "smoothing": 1.0, "prior": True}
     ),
-    "flp": MethodEntry("fenlei.methods.vector.flp:Flp", {"weighting": "log-tf"}, _YIN),
+    "flp": MethodEntry("fenlei.methods.vector.flp:Flp", {"weighting": "log-tf", "square_root": False}, _YIN),
     "rough-knn": MethodEntry("fenlei.methods.vector.rough_knn:RoughKnn", _REDUCED, _GUI_VECTORS),
     "maxent": MethodEntry("fenlei.methods.vector.maxent:Maxent", {"cost": 100.0}, _PANG_WEIGHTS),
     "perceptron": MethodEntry("fenlei.methods.vector.perceptron:Perceptron", faithful={**_PANG_WEIGHTS, "margin": 0.0}),
@@ -119,9 +119,9 @@ class VectorSettings:
         True, "Take the root of each weight in the label's vector.", methods=("centroid", "flp")
     )
     ratio: str = setting(
-        "inverse",
-        "What a term in m of n libraries weighs: 1/m, or log(1 + n/m).",
-        choices=("inverse", "log"),
+        "log",
+        "What a term in m of n libraries weighs: log((n + 0.1)/m), log(1 + n/m) or 1/m.",
+        choices=("log", "shifted-log", "inverse"),
         methods=("flp",),
     )
     norm: str = setting(

@@ -16,6 +16,8 @@ from fenlei.text.batch import Batch
 
 # Less than this in a library is the rounding that a removed document left.
 _LEAST_TOTAL = 1e-9
+# A term in every library still counts a little, so that a known text is never the zero vector.
+_SPARE_LABELS = 0.1
 _LOOKAHEAD = 8
 
 
@@ -46,6 +48,8 @@ class Flp(Centroid):
 
     def _ratios(self, terms: Ints) -> Array:
         inverse = 1 / _holders(self.profiles, terms, self._least_value())
+        if self.settings.ratio == "log":
+            return np.log((len(self.labels) + _SPARE_LABELS) * inverse)
         return inverse if self.settings.ratio == "inverse" else np.log1p(len(self.labels) * inverse)
 
     def _projection_norms(self, vectors: Vectors) -> Array:
