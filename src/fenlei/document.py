@@ -48,6 +48,10 @@ def digest_of(encoded_text: bytes) -> bytes:
 
 def checked_document(document: Document) -> Document:
     """The document with its labels sorted and integers made strings; an error names its origin."""
+    if not isinstance(document, Document):
+        raise InputError(
+            f"Give each document as a fenlei.Document, not {reprlib.repr(document)}. fenlei.read gives a file's."
+        )
     text, labels, id, weight, batch, origin = document
     try:
         return Document(
@@ -97,6 +101,17 @@ def checked_labels(labels: Any) -> tuple[str, ...]:
     return tuple(sorted({checked_name(label, "label") for label in labels}))
 
 
+def lineage(label: str, separator: str) -> list[str]:
+    """The label, its parent, and so on up. Without a separator it stands alone."""
+    if not separator:
+        return [label]
+    parts = label.split(separator)
+    paths = (
+        separator.join(parts[:depth]).rstrip() for depth in range(len(parts) - 1, 0, -1) if parts[depth - 1].strip()
+    )
+    return [label, *paths]
+
+
 def _checked_weight(weight: Any) -> float:
     if (
         isinstance(weight, bool)
@@ -114,7 +129,16 @@ def as_list(column: Any, what: str) -> Sequence[Any]:
     is_table = hasattr(column, "columns")
     if is_table or isinstance(column, str | bytes | Mapping | Set) or not isinstance(column, Iterable):
         raise InputError(f"Give the {what} as a list or as one column, not as {type(column).__name__}.")
+    if _is_indicator_matrix(column):
+        raise InputError(
+            f"The {what} are a matrix of zeros and ones. Give each row's own values, such as a list of names."
+        )
     for conversion in ("to_pylist", "to_list", "tolist"):
         if hasattr(column, conversion):
             return list(getattr(column, conversion)())
     return list(column)
+
+
+def _is_indicator_matrix(column: Any) -> bool:
+    is_matrix = getattr(column, "ndim", 1) > 1 and column.dtype.kind in "biuf" and column.shape[1] > 1
+    return is_matrix and {*column.flat} <= {0, 1}

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fenlei.decision.hierarchy import lineage
 from fenlei.decision.predictions import Prediction
-from fenlei.document import StoredDocument
+from fenlei.document import StoredDocument, lineage
 from fenlei.errors import NotFoundError
 from fenlei.live.model import LiveModel
 from fenlei.methods.table.similarity import Likeness

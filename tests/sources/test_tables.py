@@ -218,3 +218,39 @@ def test_the_end_of_a_long_file_is_read_as_strictly_as_a_short_one(save, tail, o
 def test_a_file_cut_short_is_refused_by_name(save, name):
     with pytest.raises(InputError, match=name):
         list(read(save(name, SAVED[name][: len(SAVED[name]) // 2])))
+
+
+@pytest.mark.parametrize(
+    ("cell", "labels"),
+    [
+        ("['a b' 'c'\n 'd']", ("a b", "c", "d")),
+        ("""["men's" 'shoes']""", ("men's", "shoes")),
+        ("[1, 2]", ("1", "2")),
+        ("('a', 'b')", ("a", "b")),
+        ("[draft]", ("[draft]",)),
+        ("(1)", ("(1)",)),
+    ],
+)
+def test_lists_as_data_frames_save_them_are_several_labels(save, cell, labels):
+    quoted = cell.replace('"', '""')
+    assert [one.labels for one in read(save("t.csv", f'text,label\nhello,"{quoted}"\n'))] == [labels]
+
+
+def test_an_edited_result_is_read_back_only_where_its_label_columns_agree(save):
+    header = "text,label,labels\n"
+    agreed = save("a.csv", header + "hello,a/b,\"['a/b', 'a']\"\n")
+    assert [one.labels for one in read(agreed, hierarchy="/")] == [("a/b",)]
+    with pytest.raises(InputError, match="not among its labels"):
+        list(read(save("b.csv", header + "hello,edited,['old']\n")))
+    assert [one.labels for one in read(save("c.csv", header + "hello,edited,['old']\n"), label_column="label")] == [
+        ("edited",)
+    ]
+
+
+def test_a_body_with_an_unusual_name_is_found_beside_a_title(save):
+    rows = "".join(
+        f"Help {row},My printer number {row} has stopped working again,http://example.org/{'x' * 99}{row},it\n"
+        for row in range(3)
+    )
+    first = next(read(save("t.csv", "subject,ticket_words,link,category\n" + rows)))
+    assert first.text.split("\n") == ["Help 0", "My printer number 0 has stopped working again"]

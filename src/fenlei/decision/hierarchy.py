@@ -3,15 +3,7 @@
 import numpy as np
 
 from fenlei.compute.arrays import Array, Longs
-
-
-def lineage(label: str, separator: str) -> list[str]:
-    """The label, its parent, and so on up. Without a separator it stands alone."""
-    if not separator:
-        return [label]
-    parts = label.split(separator)
-    paths = (separator.join(parts[:depth]) for depth in range(len(parts) - 1, 0, -1) if parts[depth - 1].strip())
-    return [label, *paths]
+from fenlei.document import lineage
 
 
 class Tree:

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from fenlei.classifier import Classifier
-from fenlei.decision.hierarchy import lineage
-from fenlei.document import Document, at_origin, checked_document
+from fenlei.document import Document, at_origin, checked_document, lineage
 from fenlei.errors import InputError
 from fenlei.evaluation import metrics
 from fenlei.explaining import Explanation

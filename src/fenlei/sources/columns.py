@@ -12,13 +12,14 @@ from fenlei.sources.report import PlacedError
 SAMPLE_ROWS = 2000
 NUMBER_OR_DATE = re.compile(r"[-+\d\s.,:/年月日TZ%]*")
 _DATE = re.compile(r"\d{4}[-/.年]\d\d?[-/.月]\d|\d\d?[-/.]\d\d?[-/.]\d{4}")
+_NOT_PROSE = re.compile(rf"{NUMBER_OR_DATE.pattern}|\w+://\S+")
 _CLEARLY_LONGER = 1.5
 
 
 @dataclass(frozen=True)
 class Layout:
     text: list[str]
-    label: list[str]  # The first that a row fills counts.
+    label: list[str]  # One column, or `labels` and `label`.
     id: str | None
 
     def __str__(self) -> str:
@@ -57,20 +58,22 @@ class Columns:
 
     def _text(self, free: list[str]) -> list[str]:
         bodies = names.named(names.TEXT, free)
-        # A "subject" that keeps coming back is a kind of label, not a title.
-        titles = [name for name in names.named(names.TITLE, free) if not bodies or not self._is_category(name)]
-        if not bodies and not titles:
-            wordy = [name for name in free if not all(map(NUMBER_OR_DATE.fullmatch, self._cells(name)))]
+        titles = names.named(names.TITLE, free)
+        if not bodies:
+            wordy = [name for name in free if not all(map(_NOT_PROSE.fullmatch, self._cells(name)))]
             wordy = [name for name in wordy if not self._is_category(name)] or wordy
             longest = max(map(self._length, wordy), default=0)
             bodies = [name for name in wordy if self._length(name) * _CLEARLY_LONGER > longest]
+            if set(titles) & set(bodies):  # Nothing is clearly longer than the title, so there is no body.
+                bodies = []
             if len(bodies) > 1:
                 bodies = [name for name in bodies if not self._repeats(name)] or bodies
         if len(bodies) > 1:
             raise self._error(f"may have its text in {' or '.join(bodies)}", "Choose with --text-column.")
         if not bodies and not titles:
             raise self._error("has no text column", "Name one with --text-column.")
-        return titles[:1] + bodies
+        # A "subject" that keeps coming back is a kind of label, not a title.
+        return [name for name in titles if not bodies or not self._is_category(name)][:1] + bodies
 
     def _label(self, named: list[str], free: list[str]) -> list[str]:
         if sorted(named) == ["label", "labels"]:

@@ -4,7 +4,7 @@ import datetime
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 MISSING: Any = object()  # In place of a key that a JSON object lacks.
 UNNAMED = "column "  # With its number, the name of a column that has none.
@@ -55,6 +55,13 @@ class Records:
         if self.ids is None:
             return numbers
         return [cell_text(id) or number for id, number in zip(self.ids, numbers, strict=True)]
+
+
+class LabelCells(NamedTuple):
+    """A row of a table that has both `labels` and `label`, as fenlei's own results do."""
+
+    all: Any
+    best: Any
 
 
 def cell_text(value: object) -> str:

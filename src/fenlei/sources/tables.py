@@ -6,7 +6,7 @@ from typing import Any
 from fenlei.errors import InputError
 from fenlei.sources.columns import Columns, Layout
 from fenlei.sources.file import File
-from fenlei.sources.records import MISSING, Records, Rows, cell_text
+from fenlei.sources.records import MISSING, LabelCells, Records, Rows, cell_text
 
 
 class SomeRows:
@@ -41,8 +41,8 @@ def table_records(file: File, runs: Iterable[Rows], unit: str, *, own_format: bo
         records = Records(file.place, texts, unit, rows.numbers, rows=rows)
         records.ids = None if layout.id is None else rows.as_typed(layout.id)
         if layout.label:
-            labels = zip(*map(rows.as_typed, layout.label), strict=True)
-            records.labels = [row[-1] if row[0] is MISSING or row[0] is None else row[0] for row in labels]
+            cells = [rows.as_typed(name) for name in layout.label]
+            records.labels = cells[0] if len(cells) == 1 else list(map(LabelCells, *cells))
         if own_format and file.options.labels != "ignored":
             records.weights, records.batches = (
                 rows.values(name) if name in rows.names else None for name in ("weight", "batch")
