@@ -113,6 +113,7 @@ def test_columns_of_any_library_are_taken(column):
         "3",
     ]
     assert model.classify_many(column(TEXTS)).best == ["7", "8", "7"]
+    assert [document.id for document in model.documents(label=8)] == ["2"]
 
 
 def test_every_record_gets_one_answer_in_order(model):
@@ -150,6 +151,9 @@ def test_odd_labels_and_texts_survive_the_store(tmp_path):
         lambda m: m.add_many("ab", "cd"),
         lambda m: m.add_many(["a", "b"], ["c"]),
         lambda m: m.add_many(["a", "b"], ["c", None]),
+        lambda m: m.add_many(["a", "b"], np.eye(2, dtype=int)),
+        lambda m: m.add_documents([("text", "label")]),
+        lambda m: m.search("x", count="a"),
         lambda m: m.classify(b"x"),
         lambda m: m.classify_many("x"),
         lambda m: m.classify_many(["x", 5]),

@@ -280,6 +280,14 @@ def test_a_snapshot_from_another_history_is_not_used(path, tmp_path):
         assert model.classify("元宇宙").label == "here"
 
 
+def test_a_write_to_a_model_that_was_replaced_is_refused(path):
+    with Classifier(path) as old:
+        shutil.rmtree(path)
+        Classifier(path).close()
+        with pytest.raises(StoreError, match="deleted or replaced"):
+            old.add("x", "y")
+
+
 def test_a_newer_format_is_refused(path):
     with contextlib.closing(sqlite3.connect(path / "documents.sqlite")) as connection:
         connection.execute("PRAGMA user_version = 99")

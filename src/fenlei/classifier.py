@@ -183,8 +183,7 @@ class Classifier:
         """The passages for and against the answer, or another label, and the nearest training documents."""
         from fenlei.explaining import explain
 
-        label = None if label is None else checked_name(label, "label")
-        return explain(self._live, checked_text(text), label, max(neighbours, 0))
+        return explain(self._live, checked_text(text), _name(label, "label"), max(neighbours, 0))
 
     @contextlib.contextmanager
     def _inspecting(self) -> Iterator[tuple["Method | None", Callable[[Sequence[int]], list[StoredDocument]]]]:
@@ -198,13 +197,16 @@ class Classifier:
 
     def documents(self, *, label: str | None = None, batch: str | None = None) -> Iterator[Document]:
         """The documents, the least recently changed first. The model may be changed along the way."""
-        for page in self._live.pages(_PAGE, label=label, batch=batch):
+        for page in self._live.pages(_PAGE, label=_name(label, "label"), batch=_name(batch, "batch name")):
             yield from map(_public, page)
 
     def search(
         self, words: str = "", *, label: str | None = None, batch: str | None = None, skip: int = 0, count: int = 50
     ) -> list[Document]:
         """The documents with these words in their text or as their id, the most recently changed first."""
+        if not all(type(number) is int and 0 <= number < 2**63 for number in (skip, count)):
+            raise InputError(f"skip and count must be whole numbers from 0 up, not {skip!r} and {count!r}.")
+        label, batch = _name(label, "label"), _name(batch, "batch name")
         with self._live.reading() as reader:
             return list(map(_public, reader.search(checked_text(words), label, batch, skip, count)))
 
@@ -281,6 +283,10 @@ def _checked_texts(texts: Sequence[Any]) -> Sequence[str]:
     except InputError as error:
         raise InputError(f"Index {len(checked)}: {error}") from None
     return checked
+
+
+def _name(name: Name | None, what: str) -> str | None:
+    return None if name is None else checked_name(name, what)
 
 
 def _public(document: StoredDocument) -> Document:

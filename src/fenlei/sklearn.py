@@ -45,7 +45,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self, X: Iterable[str], y: Any, classes: ArrayLike | None = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Add documents. New classes may come at any time, so `classes` is optional."""
-        texts, targets = as_list(X, "texts"), y.toarray() if issparse(y) else np.asarray(y)
+        try:
+            texts, targets = as_list(X, "texts"), y.toarray() if issparse(y) else np.asarray(y)
+        except ValueError as error:
+            raise InputError(
+                f"X must be a column, and y a column or a matrix from MultiLabelBinarizer. {error}"
+            ) from None
         weights = np.ones(len(texts)) if sample_weight is None else np.asarray(sample_weight, float)
         check_consistent_length(texts, targets, weights)
         several = targets.ndim == 2 and targets.shape[1] > 1

@@ -30,11 +30,11 @@ def remove(
 def relabel(
     model: Model,
     id: Annotated[str, typer.Argument(metavar="ID")],
-    labels: Annotated[list[str], typer.Argument(metavar="LABEL...")],
+    labels: Annotated[list[str], typer.Argument(metavar="LABEL...", help="[] is none, in a multi-label model.")],
 ) -> None:
     """Correct a stored document's label."""
     with open_model(model) as classifier:
-        classifier.relabel(id, labels)
+        classifier.relabel(id, [] if labels == ["[]"] else labels)
     note("1 document relabelled.")
 
 

@@ -1,6 +1,7 @@
 """Chooses answers from scores, for one set of labels and settings. It never changes, so answers can keep it."""
 
 import itertools
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -42,6 +43,10 @@ class Decider:
             self.cuts = np.array(
                 [policy.thresholds.of(label, label_counts[label]) for label in self.labels], np.float32
             )
+            calibration = policy.calibration
+            if isinstance(calibration, Sigmoid) and policy.thresholds.coupled and 0 < self.min_confidence < 1:
+                logit = math.log(self.min_confidence / (1 - self.min_confidence))
+                self.cuts = np.maximum(self.cuts, np.float32((logit - calibration.bias) / calibration.slope))
         # What becomes of a text that reaches no threshold; by default it keeps its best label.
         self._below_all = NONE_APPLY if unlabelled else UNSURE if settings.target_precision else None
         self._plain = not (self.min_confidence or self._sure_child or self.cuts is not None)

@@ -142,10 +142,8 @@ class Predictions(Sequence[Prediction]):
         if isinstance(index, slice):
             rows = range(len(self))[index]
             corrected = {rows.index(row): labels for row, labels in self._corrected.items() if row in rows}
-            scores, statuses, guesses = (
-                column[index].copy() for column in (self.scores, self._statuses, self._guesses)
-            )
-            return Predictions(self._decider, scores, statuses, guesses, corrected)
+            scores, guesses = self.scores[index].copy(), self._guesses[index].copy()
+            return Predictions(self._decider, scores, self._statuses[index], guesses, corrected)
         return Prediction(self, index)
 
     def __repr__(self) -> str:

@@ -98,7 +98,7 @@ class Import:
         differing = [
             stored
             for stored in known
-            if stored.labels != document.labels or (self._replace and stored.weight != document.weight)
+            if stored.labels != document.labels or (self._replace and document.weight not in (stored.weight, 1))
         ]
         if not differing:
             self._report.repeated += 1

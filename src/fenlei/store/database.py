@@ -22,6 +22,7 @@ class Database:
         self.writable = path is None or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
         self._turn = threading.RLock()
         self._closed = False
+        self._opened = self._identity()
         self._connection: sqlite3.Connection | None = None
 
     @contextlib.contextmanager
@@ -46,6 +47,8 @@ class Database:
         if write and not self.writable:
             raise StoreError(f"{self.path} is read-only. To change the model, copy it or get write access.")
         with self.connection() as connection:
+            if write and self._identity() != self._opened:
+                raise StoreError(f"{self.path} was deleted or replaced while it was open. Open the model again.")
             if connection.in_transaction:
                 raise StoreError("The model cannot be used while it reads an import. Collect the documents first.")
             try:
@@ -75,6 +78,12 @@ class Database:
         with self._turn:
             self._closed = True
             self._disconnect()
+
+    def _identity(self) -> int | None:
+        try:
+            return None if self.path is None else self.path.stat().st_ino
+        except OSError:
+            return None
 
     def _disconnect(self) -> None:
         if self._connection is not None:
