@@ -2,14 +2,15 @@
 
 import functools
 import random
-import resource
 import sys
+import tempfile
+from pathlib import Path
 
 from sklearn.metrics import f1_score
 
 import fenlei
 from benchmarks.corpora import Corpora, Corpus, Split
-from benchmarks.measuring import accuracy, print_header, print_row, race, timed
+from benchmarks.measuring import accuracy, print_header, print_row, process, race, timed
 from benchmarks.peers import ScikitLearn
 from benchmarks.suites.flp import trained_as
 from fenlei import Classifier
@@ -83,14 +84,14 @@ def segmenting(corpus: Corpus) -> None:
 
 
 def cost(corpus: Corpus) -> None:
-    """A whole build, with its counting, selection and calibration."""
-    print_header("build, s", "peak of the process, MB", "accuracy", "scikit-learn's training, s")
-    trained_as(corpus.train.take(range(0, len(corpus.train.ids), 100)), method="rough-knn")
-    seconds, model = timed(functools.partial(trained_as, corpus.train, method="rough-knn"))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    right = accuracy(model.classify_many(corpus.test.texts).best, corpus.test.labels)
-    print(f"(built in {seconds:.1f} s and {peak} MB)", file=sys.stderr)
-    print_row(seconds, peak, right, timed(functools.partial(ScikitLearn, corpus))[0])
+    """`fenlei train` as a whole: starting, reading, storing, counting, selecting, reducing and calibrating."""
+    print_header("fenlei train, s", "peak MB", "accuracy", "scikit-learn's training, s")
+    with tempfile.TemporaryDirectory() as folder:
+        path, source = Path(folder, "model"), corpus.folder / "train.jsonl"
+        seconds, peak = timed(process(sys.executable, "-m", "fenlei", "train", path, source, "--method", "rough-knn"))
+        with Classifier(path) as model:
+            right = accuracy(model.classify_many(corpus.test.texts).best, corpus.test.labels)
+    print_row(seconds, peak // 10**6, right, timed(functools.partial(ScikitLearn, corpus))[0])
 
 
 def _draw(corpus: Corpus, chance: random.Random) -> tuple[Split, ...]:
