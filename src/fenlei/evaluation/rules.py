@@ -69,10 +69,15 @@ def decision_rules(classifier: Classifier, count: int = 15) -> dict[str, Any]:
 
 
 def _spellings(terms: Longs, counts: TermCounts, corpus: Corpus, analyzer: Analyzer) -> list[str]:
-    """Each from the first document that has it."""
-    holders, spans_of, spellings = counts.matrix[:, terms].tocsc(), functools.cache(analyzer.spans), []
-    for key, row in zip(counts.keys[terms], holders.indices[holders.indptr[:-1]], strict=True):
+    """The shortest in the first few documents that have the term: in one, a line may break inside it."""
+    holders, spans_of = counts.matrix[:, terms].tocsc(), functools.cache(analyzer.spans)
+
+    def spelling(term: int, row: int) -> str:
         spans = spans_of(text := corpus.texts[row])
-        at = (spans.keys == key).argmax()
-        spellings.append(analyzer.spelling(text[spans.starts[at] : spans.stops[at]]))
-    return spellings
+        at = (spans.keys == counts.keys[term]).argmax()
+        return analyzer.spelling(text[spans.starts[at] : spans.stops[at]])
+
+    return [
+        min((spelling(term, row) for row in holders.indices[start:stop][:3]), key=len)
+        for term, (start, stop) in zip(terms, itertools.pairwise(holders.indptr), strict=True)
+    ]
