@@ -1,0 +1,18 @@
+"""What a released version stored opens whole. The files under formats/ are never made anew."""
+
+import shutil
+from pathlib import Path
+
+from fenlei import Classifier, Document
+
+
+def test_a_model_of_format_1_opens_whole(tmp_path):
+    shutil.copy(Path(__file__).with_name("formats") / "1.sqlite", tmp_path / "documents.sqlite")
+    with Classifier(tmp_path, hierarchy="/", cost=3, multi_label=True) as model:
+        assert list(model.documents()) == [
+            Document("股市上涨", ("财经/股票",), "007", 1, "monday"),
+            Document("Bank shares and football", ("体育", "财经/股票"), "c", 1, "monday"),
+            Document("球队夺冠", ("体育/足球",), "b", 10, "monday"),
+        ]
+        model.add("下雨", "天气")
+        assert model.classify_many(["股市", "下雨"]).best == ["财经/股票", "天气"]
