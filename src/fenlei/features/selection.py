@@ -102,9 +102,12 @@ class CountTable:
 
     def __init__(self, counts: csr_array, memberships: csr_array) -> None:
         """From documents by terms and documents by labels."""
-        # One product gives both counts, in the same layout.
-        both = csr_array((1 + 1j * counts.data.astype(np.float64), counts.indices, counts.indptr), counts.shape)
-        table, totals = memberships.T.tocsr() @ both, both.sum(axis=0)
+        # Documents are the real parts, and occurrences the imaginary. The two products have the same layout.
+        by_label = memberships.T.tocsr()
+        present = csr_array((np.ones_like(counts.data), counts.indices, counts.indptr), counts.shape)
+        table = by_label @ present
+        table.data = table.data + 1j * (by_label @ counts).data.astype(np.float64)
+        totals = present.sum(axis=0) + 1j * counts.sum(axis=0).astype(np.float64)
         self.offsets, self.terms, self.spreads = table.indptr, table.indices, totals.real
         self._labels = np.repeat(np.arange(table.shape[0]), np.diff(self.offsets))
         self._totals = totals
