@@ -12,8 +12,9 @@ import numpy as np
 from fenlei.classifier import Classifier
 from fenlei.compute.arrays import Array, Longs
 from fenlei.compute.threads import thread_map
-from fenlei.document import CORRECTION_WEIGHT, Document, StoredDocument, digest_of, encode_text
+from fenlei.document import CORRECTION_WEIGHT, Document
 from fenlei.evaluation.duplicates import near_pairs
+from fenlei.evaluation.training_set import corpus_of
 from fenlei.fitting.held_out import HeldOut, held_out, joined, splits
 from fenlei.methods.corpus import Corpus
 from fenlei.settings import Settings
@@ -68,10 +69,7 @@ def audit(model: Classifier) -> Audit:
     small = {label: size for label, size in sizes.items() if size < SMALL_LABEL}
     if len(sizes) < 2:
         return Audit([], [], small, [])
-    corpus = Corpus.of(
-        StoredDocument(key, one.id or "", digest_of(encode_text(one.text)), one.labels, one.weight, None, 0, one.text)
-        for key, one in enumerate(model.documents())
-    )
+    corpus = corpus_of(model)
     # Wrong labels blur the fits that judge the others, so a second round leaves the first one's worst out.
     first = _cross_validated(corpus, model.settings, np.empty(0, np.int64))
     doubts, _ = _doubts(first)

@@ -1,23 +1,19 @@
 """A model's documents as a decision table, and the rules of its reduct, as text."""
 
 import dataclasses
-import functools
 import itertools
 from typing import Any
 
 import numpy as np
 
 from fenlei.classifier import Classifier
-from fenlei.compute.arrays import Longs
-from fenlei.document import StoredDocument, digest_of, encode_text
-from fenlei.features.counts import TermCounts
+from fenlei.evaluation.training_set import corpus_of, spellings
 from fenlei.features.rough.reducts import all_reducts, core, is_small
 from fenlei.features.rough.rules import Rules
 from fenlei.features.selection import CountTable
-from fenlei.methods.corpus import Corpus
 from fenlei.methods.terms import reduction
 from fenlei.settings import METHODS
-from fenlei.text.analyzers import Analyzer, fit_analyzer
+from fenlei.text.analyzers import fit_analyzer
 
 
 def decision_rules(classifier: Classifier, count: int = 15) -> dict[str, Any]:
@@ -28,17 +24,14 @@ def decision_rules(classifier: Classifier, count: int = 15) -> dict[str, Any]:
     settings = classifier.settings
     if settings.selection == "none":
         settings = dataclasses.replace(settings, **METHODS["rough-knn"].defaults)  # type: ignore[arg-type]
-    corpus = Corpus.of(
-        StoredDocument(0, "", digest_of(encode_text(one.text)), one.labels, one.weight, None, 0, one.text)
-        for one in classifier.documents()
-    )
+    corpus = corpus_of(classifier)
     if not corpus.labels:
         return {"terms": 0, "core": [], "reduct": [], "reducts": None, "labels": {}}
     analyzer = fit_analyzer(corpus.texts, settings)
     counts = corpus.counts_by(analyzer)
     terms, table, columns = reduction(CountTable(counts.matrix, corpus.memberships), counts, corpus, settings)
     spelled = np.arange(len(terms)) if is_small(table) else columns
-    name_of = dict(zip(spelled.tolist(), _spellings(terms[spelled], counts, corpus, analyzer), strict=True))
+    name_of = dict(zip(spelled.tolist(), spellings(terms[spelled], counts, corpus, analyzer), strict=True))
     names, reduced = [name_of[column] for column in columns.tolist()], table.of_columns(columns)
     rules, labels, by_label = Rules(reduced), {}, corpus.memberships.tocsc()
     for number, label in enumerate(corpus.labels):
@@ -66,18 +59,3 @@ def decision_rules(classifier: Classifier, count: int = 15) -> dict[str, Any]:
         "reducts": [[name_of[column] for column in own] for own in all_reducts(table)] if is_small(table) else None,
         "labels": labels,
     }
-
-
-def _spellings(terms: Longs, counts: TermCounts, corpus: Corpus, analyzer: Analyzer) -> list[str]:
-    """The shortest in the first few documents that have the term: in one, a line may break inside it."""
-    holders, spans_of = counts.matrix[:, terms].tocsc(), functools.cache(analyzer.spans)
-
-    def spelling(term: int, row: int) -> str:
-        spans = spans_of(text := corpus.texts[row])
-        at = (spans.keys == counts.keys[term]).argmax()
-        return analyzer.spelling(text[spans.starts[at] : spans.stops[at]])
-
-    return [
-        min((spelling(term, row) for row in holders.indices[start:stop][:3]), key=len)
-        for term, (start, stop) in zip(terms, itertools.pairwise(holders.indptr), strict=True)
-    ]
