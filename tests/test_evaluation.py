@@ -36,7 +36,7 @@ def test_label_scores_agree_with_scikit_learn(pairs):
     for mean in ("micro", "macro"):
         expected = reference.precision_recall_fscore_support(true, answers, average=mean, zero_division=0)[:3]
         assert [scores[f"{mean}_{name}"] for name in ("precision", "recall", "f1")] == pytest.approx(expected)
-    by_label = reference.precision_recall_fscore_support(true, answers, zero_division=0)
+    by_label = reference.precision_recall_fscore_support(true, answers, average=None, zero_division=0)
     np.testing.assert_allclose([list(row.values()) for row in scores["labels"].values()], np.transpose(by_label))
 
 

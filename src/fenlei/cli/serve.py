@@ -31,7 +31,7 @@ def serve(
 ) -> None:
     """Serve a model over HTTP, with a page to try and correct it."""
     if not all(map(find_spec, _EXTRA)):
-        raise FenleiError("The server's libraries are missing. Install them with: pip install 'fenlei[server]'")
+        raise FenleiError("The server's libraries are missing. In fenlei's folder, run: pip install '.[server]'")
     from fenlei.classifier import Classifier
     from fenlei.server import running
     from fenlei.server.guard import Access

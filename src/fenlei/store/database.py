@@ -18,12 +18,12 @@ class Database:
     """One connection, which threads take turns on."""
 
     def __init__(self, path: Path | None) -> None:
+        self._connection: sqlite3.Connection | None = None
         self.path = path
         self.writable = path is None or (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
         self._turn = threading.RLock()
         self._closed = False
         self._opened = self._identity()
-        self._connection: sqlite3.Connection | None = None
 
     @contextlib.contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
@@ -78,6 +78,9 @@ class Database:
         with self._turn:
             self._closed = True
             self._disconnect()
+
+    def __del__(self) -> None:
+        self._disconnect()  # A model in memory is rarely closed, and newer Pythons warn of that.
 
     def _identity(self) -> int | None:
         try:
