@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from fenlei.errors import ConflictError, FenleiError, InputError, NotFoundError, SettingsError, StoreError
+from fenlei.errors import ConflictError, FenleiError, FrozenError, InputError, NotFoundError, SettingsError, StoreError
 
 if TYPE_CHECKING:
     from fenlei.classifier import Classifier
@@ -19,6 +19,7 @@ __all__ = [
     "ConflictError",
     "Document",
     "FenleiError",
+    "FrozenError",
     "ImportReport",
     "InputError",
     "NotFoundError",

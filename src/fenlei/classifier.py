@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from fenlei.compute.arrays import Floats
     from fenlei.decision.predictions import Prediction, Predictions
     from fenlei.explaining import Explanation
+    from fenlei.live.exporting import ExportReport
     from fenlei.methods.protocol import Method
 
 Name = str | int
@@ -58,11 +59,18 @@ class Classifier:
         """Open the model at `path`, or create it unless `create` is false. Without a path it lives in memory.
 
         Settings are stored at creation. On reopening, one that contradicts the model is an error.
+        A file that `export` wrote opens read-only, and `frozen` is then true.
         """
         given = {"method": method, "multi_label": multi_label, "hierarchy": hierarchy, **settings}
         wanted = checked_values({name: value for name, value in given.items() if value is not None})
         self.path = None if path is None else Path(path).expanduser().absolute()
-        self._live = LiveModel(self.path, wanted if create else None)
+        self.frozen = self.path is not None and os.path.isfile(self.path)  # noqa: PTH113 (Path's can raise.)
+        if self.path is not None and self.frozen:
+            from fenlei.live.frozen import FrozenModel
+
+            self._live: LiveModel = FrozenModel(self.path)
+        else:
+            self._live = LiveModel(self.path, wanted if create else None)
         try:
             stored = self.settings
             for name, value in wanted.items():
@@ -238,8 +246,7 @@ class Classifier:
     @property
     def label_counts(self) -> dict[str, int]:
         """The number of documents under each label, the labels in sorted order."""
-        with self._live.reading() as reader:
-            return reader.label_counts()
+        return self._live.label_counts()
 
     @property
     def batch_counts(self) -> dict[str, int]:
@@ -250,6 +257,17 @@ class Classifier:
         """Fit today's documents afresh, and erase every trace of removed texts."""
         self._live.rebuild()
 
+    def export(
+        self, path: str | os.PathLike[str], *, max_size: int | str | None = None, measure: bool = True
+    ) -> "ExportReport":
+        """Write one read-only file without the training texts, of at most `max_size` bytes, or "2MB".
+
+        If terms are dropped, `measure` reports what that costs, which takes one more fit.
+        """
+        from fenlei.live.exporting import export
+
+        return export(self._live, Path(path).expanduser(), max_size, measure=measure)
+
     def in_background(self) -> contextlib.AbstractContextManager[None]:
         """For servers: during the block a child process does the refitting, and classifying does not wait for it."""
         return self._live.in_background()
@@ -258,8 +276,7 @@ class Classifier:
         self._live.close()
 
     def __len__(self) -> int:
-        with self._live.reading() as reader:
-            return reader.head().size
+        return self._live.size()
 
     def __enter__(self) -> Self:
         return self

@@ -23,3 +23,7 @@ class ConflictError(FenleiError):
 
 class StoreError(FenleiError):
     """The model cannot be read or written: damaged, read-only, locked, closed, or the disk is full."""
+
+
+class FrozenError(StoreError):
+    """The model is an export, which takes no change and holds no documents."""

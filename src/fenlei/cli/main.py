@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import fenlei
-from fenlei.cli import audit, classify, demo, editing, evaluate, explain, find, importing, inspecting, serve
+from fenlei.cli import audit, classify, demo, editing, evaluate, explain, export, find, importing, inspecting, serve
 from fenlei.cli.filter import TRY_AGAIN, Verdict, filter_
 from fenlei.cli.output import note, printable
 from fenlei.errors import FenleiError
@@ -34,6 +34,7 @@ for command in (
     find.find,
     editing.configure,
     editing.rebuild,
+    export.export,
     serve.serve,
     filter_,
     demo.demo,

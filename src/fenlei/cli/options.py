@@ -11,7 +11,7 @@ from fenlei.errors import SettingsError
 if TYPE_CHECKING:
     from fenlei.classifier import Classifier
 
-Model = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder.", show_default=False)]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="The model's folder, or an export.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Assignments = Annotated[
     list[str] | None,

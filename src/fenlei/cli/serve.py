@@ -38,6 +38,7 @@ def serve(
 
     access = Access(token, read_only)
     with running.listen(host, port, access) as listener, Classifier(model, create=create) as classifier:
+        access = Access(token, read_only or classifier.frozen)
         running.serve(classifier, listener, access, json_lines)
 
 

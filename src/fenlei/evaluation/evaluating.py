@@ -38,6 +38,7 @@ class Evaluation:
         self.seconds = 0.0
         self._explain = explain_mistakes
         self._separator = ""
+        self._knows_seen = True  # An export cannot tell which texts it was trained on.
 
     def add(self, model: Classifier, documents: Sequence[Document]) -> None:
         settings, documents = model.settings, list(map(checked_document, documents))
@@ -47,6 +48,7 @@ class Evaluation:
                 raise InputError(
                     at_origin(document.origin, "It has no label to compare with. Give it one, or use classify.")
                 )
+        self._knows_seen &= not model.frozen
         model.classify_many(texts[:1])  # Loading the model is no part of the time per text.
         start = time.perf_counter()
         predictions = model.classify_many(texts)
@@ -82,8 +84,8 @@ class Evaluation:
             "abstained": sum(not outcome.answer for outcome in self.outcomes),
             "calibration_error": calibration_error,
             "seconds_per_text": self.seconds / len(pairs),
-            "seen_in_training": len(pairs) - unseen["documents"],
-            "unseen": unseen,
+            "seen_in_training": len(pairs) - unseen["documents"] if self._knows_seen else None,
+            "unseen": unseen if self._knows_seen else None,
             "levels": self._levels(answered),
             "coverage": metrics.coverage(confidences, right, len(pairs)),
             "calibration": curve,

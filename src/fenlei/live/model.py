@@ -67,6 +67,14 @@ class LiveModel:
             # The change itself is committed, and an error would tell the caller that it is not.
             logging.getLogger("fenlei").warning("The change is stored, but refitting failed. %s", error)
 
+    def size(self) -> int:
+        with self.reading() as reader:
+            return reader.head().size
+
+    def label_counts(self) -> dict[str, int]:
+        with self.reading() as reader:
+            return reader.label_counts()
+
     def pages(self, size: int, *, label: str | None = None, batch: str | None = None) -> Iterator[list[StoredDocument]]:
         """The documents that are there now, by rising key. No lock is held between pages."""
         with self.reading() as reader:

@@ -68,7 +68,7 @@ def add_browsing(router: APIRouter, model: Classifier, *, read_only: bool) -> No
 
 def add_editing(router: APIRouter, model: Classifier, *, read_only: bool) -> None:
     async def may_change() -> None:
-        if read_only:
+        if read_only and not model.frozen:  # An export refuses in its own words.
             raise HTTPException(403, "This server is read-only. Start it without --read-only to change the model.")
 
     changes = [Depends(may_change)]

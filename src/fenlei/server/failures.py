@@ -5,14 +5,14 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from fenlei.errors import ConflictError, FenleiError, NotFoundError, StoreError
+from fenlei.errors import ConflictError, FenleiError, FrozenError, NotFoundError, StoreError
 from fenlei.server.limits import LARGEST_BODY
 from fenlei.server.messages import Json
 
 EXPECTED = (FenleiError, HTTPException, RequestValidationError, ValidationError)
 TOO_LARGE = f"The request is over the limit of {LARGEST_BODY // 1_000_000} MB. Send it in parts."
 
-_STATUSES: dict[type, int] = {NotFoundError: 404, ConflictError: 409, StoreError: 503}
+_STATUSES: dict[type, int] = {FrozenError: 403, NotFoundError: 404, ConflictError: 409, StoreError: 503}
 _PLAINER = {404: "There is no such route. /openapi.json lists them.", 413: TOO_LARGE}
 
 

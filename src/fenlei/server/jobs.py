@@ -79,7 +79,7 @@ def add_jobs(router: APIRouter, model: Path) -> None:
     async def audit(count: Annotated[int, Query(ge=1, le=LARGEST_PAGE)] = 50) -> Response:
         """Labels that are likely wrong, and other doubts, as `fenlei audit MODEL --json` gives them."""
         async with turns:
-            found, _ = await _run(["audit", str(model), "--json", f"--top={count}"], model)
+            found, _ = await _run(["audit", str(model), "--json", f"--top={count}"], model.parent)
         return Response(found, media_type="application/json")
 
 

@@ -30,7 +30,7 @@ class Flp(Centroid):
 
     def _queries(self, batch: Batch, familiarity: Array) -> Vectors:
         vectors = super()._queries(batch, familiarity)
-        ratios = self._ratios(vectors.terms)
+        ratios = self.ratios(vectors.terms)
         if self.settings.norm == "library":
             return weighted(vectors, "tf", ratios)
         return weighted(weighted(vectors, "tf", None), "tf", ratios, unit_length=False)
@@ -46,7 +46,7 @@ class Flp(Centroid):
             parts /= self._projection_norms(vector)[0, self.labels.index(label)]
         return parts
 
-    def _ratios(self, terms: Ints) -> Array:
+    def ratios(self, terms: Ints) -> Array:
         inverse = 1 / _holders(self.profiles, terms, self._least_value())
         if self.settings.ratio == "log":
             return np.log((len(self.labels) + _SPARE_LABELS) * inverse)
@@ -54,7 +54,7 @@ class Flp(Centroid):
 
     def _projection_norms(self, vectors: Vectors) -> Array:
         """Texts by labels; infinite for an empty projection, whose score is then 0."""
-        columns, ratios = self.members.columns, vectors._replace(values=self._ratios(vectors.terms))
+        columns, ratios = self.members.columns, vectors._replace(values=self.ratios(vectors.terms))
         squares = _squares(self.profiles, ratios, padded(columns.used), self._least_value())[:, columns.in_order]
         return np.where(squares > 0, np.sqrt(squares), np.inf)
 

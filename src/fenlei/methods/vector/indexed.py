@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Floats, Longs, with_room
+from fenlei.compute.arrays import Array, Floats, Ints, Longs, with_room
 from fenlei.features.space import Space
 from fenlei.features.vectors import Vectors, weighted
 from fenlei.methods.protocol import Change, Method, Passage
@@ -91,12 +91,16 @@ class Indexed(Method):
         return self._queries(Batch.of([text]), np.empty(1, np.uint8))
 
     def _queries(self, batch: Batch, familiarity: Array) -> Vectors:
-        self._refresh()
+        self.refresh()
         counts, settings = self.space.counts(batch, familiarity), self.settings
-        factors = self.space.idf(counts.terms, settings.weighting)
-        if settings.weighting == "concentration":
-            concentrate(self.profiles, counts.terms, self.space.spreads, self._worths, len(self.labels), factors)
-        return weighted(counts, settings.weighting, factors, unit_length=settings.unit_length)
+        return weighted(counts, settings.weighting, self.factors(counts.terms), unit_length=settings.unit_length)
+
+    def factors(self, terms: Ints) -> Floats:
+        """What each term weighs in a query, beside its frequency there."""
+        factors = self.space.idf(terms, self.settings.weighting)
+        if self.settings.weighting == "concentration":
+            concentrate(self.profiles, terms, self.space.spreads, self._worths, len(self.labels), factors)
+        return factors
 
     @functools.cached_property
     def _worths(self) -> Array:
@@ -146,7 +150,7 @@ class Indexed(Method):
         offsets = self.kept_counts.offsets[: self.members.count + 1]
         return Vectors(offsets, self.kept_counts.terms[: offsets[-1]], self.kept_counts.values[: offsets[-1]])
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         if self.stale:
             with self._refreshing:
                 if self.stale:
