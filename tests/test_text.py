@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from fenlei import Classifier
 from fenlei.features.counts import count_terms
-from fenlei.text.spans import term_spans
+from fenlei.text.analyzers import Analyzer, of_kinds
+from fenlei.text.spans import TermSpans, term_spans
 
 
 def terms(text):
@@ -20,6 +21,7 @@ def terms(text):
 
 def passages(text):
     spans = term_spans(text)
+    spans = TermSpans(*(column[of_kinds(spans.keys, Analyzer.kinds)] for column in spans))
     return {text[start:stop]: count for start, stop, count in zip(spans.starts, spans.stops, spans.counts, strict=True)}
 
 
@@ -81,6 +83,17 @@ def test_a_clause_matches_inside_a_longer_one_and_one_character_is_a_feature():
     model = Classifier()
     model.add_many(["股票上涨", "猫"], ["财经", "宠物"])
     assert model.classify_many(["今天股票上涨", "我的猫"]).best == ["财经", "宠物"]
+
+
+def test_only_linear_tells_texts_apart_by_their_edges():
+    texts, labels = ["猫狗鱼猫", "狗鱼猫狗", "鱼猫狗鱼"], ["cat", "dog", "fish"]
+    probes = ["猫狗鱼猫狗鱼猫狗", "鱼猫狗鱼猫狗鱼猫"]  # The same units and pairs.
+    linear, centroid = Classifier(), Classifier(method="centroid", weighting="binary")
+    linear.add_many(texts, labels)
+    centroid.add_many(texts, labels)
+    np.testing.assert_allclose(*centroid.raw_scores(probes), atol=1e-6)
+    assert linear.classify_many(["猫鱼狗猫", "狗猫鱼狗", "鱼狗猫鱼"]).best == labels
+    assert (len(terms("猫")), len(terms(" "))) == (3, 0)
 
 
 def test_an_unseen_form_of_a_word_is_known_by_its_pieces():

@@ -16,6 +16,16 @@ def damped(count: int) -> np.float32:
     return _DAMPED[min(np.uint64(count), np.uint64(len(_DAMPED) - 1))]
 
 
+@routine
+def lead_factor(lead: float, place: int) -> np.float32:
+    """(1 + lead / (1 + place/100)) / (1 + 0.88·lead), for a text's distinct term at this place, counted from 0.
+
+    A text tends to name its subject early. The divisor leaves a headline's terms at about 1.
+    """
+    boost = np.float32(100 * lead) / (np.float32(100) + np.float32(place))
+    return (np.float32(1) + boost) * np.float32(1 / (1 + 0.88 * lead))
+
+
 def concentration_weights(
     offsets: Array, columns: Ints, width: int, members: Array, member_offsets: Array
 ) -> tuple[Floats, Ints]:

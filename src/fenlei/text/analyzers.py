@@ -11,6 +11,7 @@ from fenlei.compute.arrays import Array, Flags, Keys
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
 from fenlei.text.folding import ROLE_MASK
+from fenlei.text.ngrams import EDGE
 from fenlei.text.spans import TermSpans, term_spans
 
 HAN_BLOCKS = [range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x32400)]
@@ -18,9 +19,9 @@ HAN_BLOCKS = [range(0x3400, 0xA000), range(0xF900, 0xFB00), range(0x20000, 0x324
 
 @dataclass(frozen=True)
 class Analyzer:
-    """`ngrams`, which takes all that the scanner finds. Equal analyzers give equal terms."""
+    """`ngrams`, which takes all that the scanner finds but the edges. Equal analyzers give equal terms."""
 
-    kinds: ClassVar[int] = 0xFF  # A bit for each kind of the scanner's terms that counts.
+    kinds: ClassVar[int] = 0xFF ^ 1 << EDGE  # A bit for each kind of the scanner's terms that counts.
 
     fold_traditional: bool = False
 
@@ -31,6 +32,10 @@ class Analyzer:
     def restored(self, arrays: Mapping[str, Array]) -> Self:
         """With what `to_arrays` kept."""
         return self
+
+    def with_edges(self, settings: Settings) -> "Analyzer":
+        """One for which it also counts how a text begins and ends, unless its terms are words or selected."""
+        return _WithEdges(self.fold_traditional) if type(self) is Analyzer and settings.selection == "none" else self
 
     def rewrite(self, batch: Batch) -> Batch:
         """The texts that the scanner is to read."""
@@ -53,6 +58,10 @@ class Analyzer:
 
     def to_arrays(self) -> dict[str, Array]:
         return {"analyzer_versions": np.frombuffer(_versions(*self.libraries()), np.uint8)}
+
+
+class _WithEdges(Analyzer):
+    kinds = 0xFF
 
 
 def of_kinds(keys: Keys, kinds: int) -> Flags:

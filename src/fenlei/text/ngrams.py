@@ -1,7 +1,8 @@
 """One text to its distinct terms and their counts.
 
 A unit is a word of a spaced script or one character of an unspaced one. Terms are units, pairs of
-neighbouring units and, in syllabic scripts, triples. A term's key is its hash, with its kind in the low bits.
+neighbouring units and, in syllabic scripts, triples. The first and the last unit also pair with the text's edges.
+A term's key is its hash, with its kind in the low bits.
 """
 
 import unicodedata
@@ -24,12 +25,12 @@ from fenlei.text.folding import (
 )
 
 # Stored keys mean something only under the same hashing and the same character data.
-FEATURE_VERSION = f"1/{unicodedata.unidata_version}"
+FEATURE_VERSION = f"2/{unicodedata.unidata_version}"
 
 # A unit's kind is the role of its letters. No kind is 0, so no key is.
 WORD = LETTER
-PAIR = 5
-TRIPLE = 6
+PAIR = 5  # Or triple.
+EDGE = 6
 SUBWORD = 7
 
 SHORTEST_SUBWORD = 3
@@ -42,6 +43,7 @@ MOST_TERMS_A_CHARACTER = 3 * LONGEST_EXPANSION
 _NEXT_LETTER = np.uint64(0x9FB21C651E98DF25)
 _NEXT_UNIT = np.uint64(0xD6E8FEB86659FD93)
 _WORD_EDGE = np.uint64(0x2545F4914F6CDD18)
+_TEXT_EDGE = np.uint64(0x6A09E667F3BCC908)
 _ONE = np.uint64(1)
 
 
@@ -63,7 +65,7 @@ def new_scan(lengths: Longs) -> Scan:
     longest = 0
     for length in lengths:
         longest = max(longest, length)
-    letters, terms = LONGEST_EXPANSION * longest + 2, MOST_TERMS_A_CHARACTER * longest + 2
+    letters, terms = LONGEST_EXPANSION * longest + 2, MOST_TERMS_A_CHARACTER * longest + 4
     return Scan(
         np.empty(letters, np.uint64),
         np.empty(letters, np.uint64),
@@ -101,6 +103,12 @@ def subword_keys(letters: Keys, start: int, keys: Keys) -> int:
 
 
 @routine
+def joined(first: np.uint64, second: np.uint64, kind: int) -> np.uint64:
+    """The key of one term followed by another."""
+    return (first & HASH_MASK) * _NEXT_UNIT + (second & HASH_MASK) | np.uint64(kind)
+
+
+@routine
 def _fold(codes: Array, folds: Keys, letters: Keys) -> int:
     """Write the folded letters from index 1, between two blanks; return the index of the last blank."""
     letters[0] = BLANK
@@ -127,15 +135,15 @@ def _join_units(scan: Scan, letter_stop: int) -> int:
     """Hash letters into units. Word ends are unpredictable, so the loop has no branch."""
     letters, units, unit_starts = scan.letters, scan.units, scan.unit_starts
     found = start = run = np.uint64(0)
-    joined = False
+    in_word = False
     for at in range(_ONE, np.uint64(letter_stop)):
         role = letters[at] & ROLE_MASK
-        run = (run * _NEXT_LETTER & -np.uint64(joined)) + (letters[at] & HASH_MASK)
-        start = start if joined else at  # type: ignore[assignment]
+        run = (run * _NEXT_LETTER & -np.uint64(in_word)) + (letters[at] & HASH_MASK)
+        start = start if in_word else at  # type: ignore[assignment]
         units[found] = run | role
         unit_starts[found] = start
-        joined = (role == LETTER) & (letters[at + _ONE] & ROLE_MASK == LETTER)
-        found += np.uint64((role != BLANK) & (not joined))
+        in_word = (role == LETTER) & (letters[at + _ONE] & ROLE_MASK == LETTER)
+        found += np.uint64((role != BLANK) & (not in_word))
     return np.int64(found)  # type: ignore[return-value]
 
 
@@ -155,19 +163,25 @@ def _count_terms(scan: Scan, unit_count: int) -> int:
         scan.seen[slot] = 0
     shift = np.uint64(64 - bits)
     following = _ONE
-    previous = pair = np.uint64(0)
+    previous, pair = _TEXT_EDGE, np.uint64(0)
     syllables = 0
     for at in range(unit_count):
         unit, start = scan.units[at], scan.unit_starts[at]
         following = _count(scan, shift, following, unit, start)
         syllables = syllables + 1 if unit & ROLE_MASK == SYLLABLE else 0
-        unit &= HASH_MASK
         if syllables >= 3:
-            following = _count(scan, shift, following, pair * _NEXT_UNIT + unit | np.uint64(TRIPLE), start)
-        pair = previous * _NEXT_UNIT + unit
-        if at:
-            following = _count(scan, shift, following, pair | np.uint64(PAIR), start)
+            following = _count(scan, shift, following, joined(pair, unit, PAIR), start)
+        pair = joined(previous, unit, PAIR if at else EDGE)
+        following = _count(scan, shift, following, pair, start)
         previous = unit
+    if unit_count:
+        last = scan.unit_starts[unit_count - 1]
+        scan.keys[following], scan.counts[following], scan.starts[following] = (
+            joined(previous, _TEXT_EDGE, EDGE),
+            1,
+            last,
+        )
+        following += _ONE
     return np.int64(following) - 1  # type: ignore[return-value]
 
 

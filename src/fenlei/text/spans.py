@@ -8,11 +8,11 @@ from fenlei.compute.arrays import Array, Keys, Longs
 from fenlei.compute.jit import kernel
 from fenlei.text.batch import Batch
 from fenlei.text.folding import EXPANSION, LAST_CODE, LETTER, MARK, ROLE_BITS, ROLE_MASK, fold_table
-from fenlei.text.ngrams import PAIR, TRIPLE, new_scan, scan_terms
+from fenlei.text.ngrams import PAIR, joined, new_scan, scan_terms
 
 
 class TermSpans(NamedTuple):
-    """A text's distinct terms in the scanner's order. Each first occurs at `text[start:stop]`."""
+    """A text's distinct terms in the scanner's order. Each first occurs at `text[start:stop]`, an edge at its unit."""
 
     keys: Keys
     counts: Array
@@ -45,8 +45,10 @@ def _term_spans(codes: Array, lengths: Longs, folds: Keys) -> TermSpans:
         last = np.int64(scan.starts[term + 1])
         while scan.unit_starts[unit] < last:
             unit += 1
-        kind = scan.keys[term + 1] & ROLE_MASK
-        starts[term] = offsets[scan.unit_starts[unit - (kind == PAIR) - 2 * (kind == TRIPLE)]]
+        key, first = scan.keys[term + 1], unit
+        if key & ROLE_MASK == PAIR:
+            first -= 1 if key == joined(scan.units[unit - 1], scan.units[unit], PAIR) else 2
+        starts[term] = offsets[scan.unit_starts[first]]
         while scan.letters[last] & ROLE_MASK == LETTER and scan.letters[last + 1] & ROLE_MASK == LETTER:
             last += 1
         stops[term] = max(offsets[last + 1], offsets[last] + 1)

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
@@ -51,7 +52,7 @@ class Linear(Method):
     def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
         from fenlei.methods.linear.training import train  # SciPy is slow to import, and scoring does without.
 
-        analyzer = fit_analyzer(corpus.texts, settings)
+        analyzer = fit_analyzer(corpus.texts, settings).with_edges(settings)
         table, betas, label_costs = train(corpus, settings, analyzer)
         by_key = corpus.keys.argsort()
         corrections = np.flatnonzero(corpus.weights[by_key] >= CORRECTION_WEIGHT)
@@ -85,8 +86,11 @@ class Linear(Method):
     def evidence(self, text: str, label: str) -> list[Passage]:
         (rewritten,), spans = self.analyzer.rewrite(Batch.of([text])).texts, self.analyzer.spans(text)
         weights = [passage.weight for passage in table_evidence(self.table, rewritten, self._column_of()[label])]
-        passages = map(Passage, spans.starts.tolist(), spans.stops.tolist(), weights)
-        return list(itertools.compress(passages, of_kinds(spans.keys, self.analyzer.kinds)))
+        terms = zip(spans.starts.tolist(), spans.stops.tolist(), weights, strict=True)
+        totals = defaultdict[tuple[int, int], float](float)  # An edge shares its passage with its unit.
+        for start, stop, weight in itertools.compress(terms, of_kinds(spans.keys, self.analyzer.kinds)):
+            totals[start, stop] += weight
+        return [Passage(*span, weight) for span, weight in totals.items()]
 
     def update(self, change: Change) -> None:
         if change.labels != self.labels:
@@ -147,6 +151,7 @@ class Linear(Method):
             "unseen_squares": table.unseen_squares,
             "priors": table.priors,
             "columns": table.columns,
+            "lead": np.array([table.lead], np.float64),
             "keys": members.keys[: members.count],
             "betas": members.betas[: members.count],
             "present": members.present[: members.count],
@@ -159,7 +164,15 @@ class Linear(Method):
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], labels: list[str], settings: Settings) -> Self:
         rows = Rows(*(arrays[name] for name in Rows._fields))
-        table = Table(arrays["slots"], rows, arrays["unseen_squares"], arrays["priors"], arrays["columns"], OFFSET)
+        table = Table(
+            arrays["slots"],
+            rows,
+            arrays["unseen_squares"],
+            arrays["priors"],
+            arrays["columns"],
+            OFFSET,
+            arrays["lead"].item(),
+        )
         fitted, columns_used, replays = arrays["counters"].tolist()
         members = Members(
             arrays["keys"], arrays["betas"], arrays["present"], arrays["corrections"], len(arrays["keys"]), fitted
@@ -168,7 +181,7 @@ class Linear(Method):
         rows.check(members.betas)
         if len(members.betas) != members.count:
             raise ValueError("The documents' arrays differ in length.")
-        analyzer, label_costs = load_analyzer(arrays, settings), arrays["label_costs"]
+        analyzer, label_costs = load_analyzer(arrays, settings).with_edges(settings), arrays["label_costs"]
         return cls(
             settings,
             labels,

@@ -11,7 +11,6 @@ import numpy as np
 from fenlei.compute.arrays import Array, Floats, Ints, Keys, Longs
 from fenlei.compute.jit import kernel, routine
 from fenlei.features.vocabulary import find_slot
-from fenlei.features.weighting import damped
 from fenlei.methods.linear.step import NEGLIGIBLE, dual_change
 from fenlei.methods.table.rows import EMPTY_ROW, WIDTH, add_to_row, has_room, sum_rows
 from fenlei.methods.table.scoring import (
@@ -115,7 +114,7 @@ def _add_document(
             slot.row, slot.square = _first_row(table, scan, term, term_count + 1, work, sums)
             slot.key = scan.keys[term]
             new_terms += 1
-        amount = damped(scan.counts[term]) * scale * slot.square
+        amount = sums.frequencies[term] * scale * slot.square
         slot.row = add_to_row(table.rows, slot.row, changed, work.changes, amount, work.places)
     return new_terms
 
@@ -126,9 +125,9 @@ def _first_row(table: Table, scan: Scan, term: int, spare: int, work: _Work, sum
     kind = scan.keys[term] & ROLE_MASK
     if kind != WORD or not table.unseen_squares[SUBWORD]:
         return EMPTY_ROW, table.unseen_squares[kind]
-    stop = append_subwords(scan, term, spare)
+    stop = append_subwords(scan, term, spare, sums)
     for subword in range(spare, stop):
-        scan.counts[subword] = 1
+        sums.frequencies[subword] = 1
     squares, _, _ = look_up(table, scan, spare, stop, sums)
     for at in range(stop - spare):
         sums.handles[at], sums.scales[at] = sums.handles[spare - 1 + at], 1

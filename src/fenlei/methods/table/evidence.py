@@ -4,6 +4,7 @@ import numpy as np
 
 from fenlei.compute.arrays import Array, Floats, Keys, Longs
 from fenlei.compute.jit import kernel
+from fenlei.features.weighting import lead_factor
 from fenlei.methods.protocol import Passage
 from fenlei.methods.table.rows import sum_rows
 from fenlei.methods.table.scoring import Table, new_sums, pick_rows
@@ -21,7 +22,7 @@ def table_evidence(table: Table, text: str, column: int) -> list[Passage]:
 
 @kernel
 def _shares(table: Table, folds: Keys, codes: Array, lengths: Longs, column: int) -> Floats:
-    """Runs the scorer on each term alone, and scales that by the whole text's norm."""
+    """Runs the scorer on each term alone, and scales that by the term's place and the whole text's norm."""
     scan = new_scan(lengths)
     sums = new_sums(table, scan)
     shares = np.empty(scan_terms(codes, folds, scan), np.float32)
@@ -30,5 +31,5 @@ def _shares(table: Table, folds: Keys, codes: Array, lengths: Longs, column: int
     for term in range(1, len(shares) + 1):
         scan.keys[1], scan.counts[1], scan.starts[1] = keys[term], counts[term], scan.starts[term]
         sum_rows(table.rows, sums.handles, sums.scales, pick_rows(table, scan, 1, sums).rows, sums.totals)
-        shares[term - 1] = scale * sums.totals[column]
+        shares[term - 1] = scale * sums.totals[column] * lead_factor(table.lead, term - 1) / lead_factor(table.lead, 0)
     return shares

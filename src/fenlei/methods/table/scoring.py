@@ -1,6 +1,6 @@
 """The fused loop from code points to scores.
 
-score = offset + Σ tf·row / √(Σ tf²·square), over a text's terms, with tf = 1 + ln(count).
+score = offset + Σ tf·row / √(Σ tf²·square), over a text's terms, with tf = (1 + ln(count)) · `lead_factor`.
 Every text also has one constant term, whose row is the labels' priors. Since it is divided by the norm like any
 other, a text full of unseen words is still judged by the words that are known, and not by the priors.
 A known word's row and square include those of its subwords, so only an unknown word is spelled out.
@@ -15,7 +15,7 @@ from fenlei.compute.arrays import Array, Floats, Ints, Keys, Longs
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import LANES
 from fenlei.features.vocabulary import LOOKAHEAD, find_slot, home_slot, slot_count
-from fenlei.features.weighting import damped
+from fenlei.features.weighting import damped, lead_factor
 from fenlei.methods.table.rows import WIDTH, Rows, prefetch_row, sum_rows
 from fenlei.text.familiarity import Familiarity
 from fenlei.text.folding import PUNCTUATION, ROLE_BITS, ROLE_MASK
@@ -32,6 +32,7 @@ class Table(NamedTuple):
     priors: Floats  # By column.
     columns: Ints  # The column of each label that is answered.
     offset: float
+    lead: float = 0.0  # How much more a text's first terms count.
 
     def check(self, label_count: int) -> int:
         """Raise `ValueError` if scoring could leave the arrays or never end; return the slots in use."""
@@ -51,6 +52,7 @@ class Table(NamedTuple):
 class Sums(NamedTuple):
     """One thread's working space for summing a text's rows."""
 
+    frequencies: Floats  # Each term's tf, numbered as in the scan.
     handles: Ints
     scales: Floats
     unknown_words: Ints
@@ -90,6 +92,7 @@ def score_texts(table: Table, folds: Keys, codes: Array, lengths: Longs, scores:
 @kernel
 def new_sums(table: Table, scan: Scan) -> Sums:
     return Sums(
+        np.empty(len(scan.keys), np.float32),
         np.empty(2 * len(scan.keys), np.int32),
         np.empty(2 * len(scan.keys), np.float32),
         np.empty(len(scan.units), np.int32),
@@ -109,11 +112,13 @@ def pick_rows(table: Table, scan: Scan, term_count: int, sums: Sums) -> Picked:
     if term_count == 0:
         return Picked(np.uint64(0), np.float32(PRIOR_SQUARE**-0.5), Familiarity.EMPTY.value)
     stop = term_count + 1
+    for term in range(np.uint64(1), np.uint64(stop)):
+        sums.frequencies[term] = damped(scan.counts[term]) * lead_factor(table.lead, int(term) - 1)
     squares, _, unknown_count = look_up(table, scan, 1, stop, sums)
     known_subwords = 0
     if unknown_count and table.unseen_squares[SUBWORD]:
         for at in range(unknown_count):
-            stop = append_subwords(scan, sums.unknown_words[at], stop)
+            stop = append_subwords(scan, sums.unknown_words[at], stop, sums)
         prefetch_slots(table, scan, term_count + 1, stop)
         subword_squares, known_subwords, _ = look_up(table, scan, term_count + 1, stop, sums)
         squares += subword_squares
@@ -137,7 +142,7 @@ def look_up(table: Table, scan: Scan, first: int, stop: int, sums: Sums) -> tupl
         square, kind, frequency = (
             sums.scales[term - np.uint64(1)],
             scan.keys[term] & ROLE_MASK,
-            damped(scan.counts[term]),
+            sums.frequencies[term],
         )
         unknown = square == 0
         squares += frequency * frequency * (square + table.unseen_squares[kind] * np.float32(unknown))
@@ -149,11 +154,11 @@ def look_up(table: Table, scan: Scan, first: int, stop: int, sums: Sums) -> tupl
 
 
 @routine
-def append_subwords(scan: Scan, word: int, stop: int) -> int:
+def append_subwords(scan: Scan, word: int, stop: int, sums: Sums) -> int:
     """Add a word's subwords to the scan as terms from `stop` on, each as frequent as the word; return the new stop."""
     count = subword_keys(scan.letters, scan.starts[word], scan.keys[stop:])
     for term in range(stop, stop + count):
-        scan.counts[term] = scan.counts[word]
+        sums.frequencies[term] = sums.frequencies[word]
     return stop + count
 
 
