@@ -199,6 +199,11 @@ class Classifier:
         with self._live.follower.fit() as fit, self._live.reading() as reader:
             yield fit.method, reader.fetch
 
+    def _sample(self, count: int) -> list[StoredDocument]:
+        """Documents in the order of their texts' hashes, so a larger sample starts with every smaller one."""
+        with self._live.reading() as reader:
+            return reader.sample(count)
+
     def get(self, id: Name) -> Document:
         with self._live.reading() as reader:
             return _public(editing.document_with_id(reader, checked_name(id, "id")))

@@ -11,7 +11,20 @@ from typing import Annotated
 import typer
 
 import fenlei
-from fenlei.cli import audit, classify, demo, editing, evaluate, explain, export, find, importing, inspecting, serve
+from fenlei.cli import (
+    audit,
+    classify,
+    demo,
+    editing,
+    evaluate,
+    explain,
+    export,
+    find,
+    importing,
+    inspecting,
+    serve,
+    tune,
+)
 from fenlei.cli.filter import TRY_AGAIN, Verdict, filter_
 from fenlei.cli.output import note, printable
 from fenlei.errors import FenleiError
@@ -33,6 +46,7 @@ for command in (
     inspecting.list_,
     find.find,
     editing.configure,
+    tune.tune,
     editing.rebuild,
     export.export,
     serve.serve,

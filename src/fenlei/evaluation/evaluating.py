@@ -66,14 +66,18 @@ class Evaluation:
         if self._explain:
             self._keep_worst(model, documents, outcomes)
 
+    def pairs(self) -> list[metrics.Pair]:
+        """Each document's true labels and answer, as the scores count them."""
+        # A stop at a parent misses the true label, but must not add a label that can only score 0 to the macro mean.
+        true_labels = list({label for outcome in self.outcomes for label in outcome.true})
+        stops = set(self._with_ancestors(true_labels)).difference(true_labels)
+        return [(one.true, [label for label in one.answer if label not in stops]) for one in self.outcomes]
+
     def summary(self) -> dict[str, Any]:
         if not self.outcomes:
             raise InputError("There is no document to evaluate on. Check the sources.")
         answered = [(outcome.true, outcome.answer) for outcome in self.outcomes]
-        # A stop at a parent misses the true label, but must not add a label that can only score 0 to the macro mean.
-        true_labels = list({label for true, _ in answered for label in true})
-        stops = set(self._with_ancestors(true_labels)).difference(true_labels)
-        pairs = [(true, [label for label in answer if label not in stops]) for true, answer in answered]
+        pairs = self.pairs()
         guessed = [outcome for outcome in self.outcomes if outcome.confidence is not None]
         confidences, right = [one.confidence or 0.0 for one in guessed], [one.guess_is_right for one in guessed]
         calibration_error, curve = metrics.calibration(confidences, right)

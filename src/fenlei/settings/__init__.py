@@ -59,6 +59,14 @@ class Settings(suffix.SuffixSettings, RoughSettings, DecisionSettings, _GeneralS
         """The settings that a fit depends on."""
         return {name: value for name, value in self.in_use().items() if _FIELDS[name].metadata["refits"]}
 
+    def worth_trying(self) -> dict[str, list[Any]]:
+        """For each setting that now has an effect, the other values that may do better."""
+        return {
+            name: [other for other in _FIELDS[name].metadata["tries"] if other != value]
+            for name, value in self.in_use().items()
+            if _FIELDS[name].metadata["tried_if"](self)
+        }
+
     def _preset(self) -> "Settings":
         entry = METHODS[self.method]
         if self.faithful and entry.faithful is None:

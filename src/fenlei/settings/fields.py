@@ -2,11 +2,12 @@
 
 import dataclasses
 import numbers
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from fenlei.errors import SettingsError
 
+BOTH = (True, False)
 _SWITCH_WORDS = {
     "true": True,
     "yes": True,
@@ -35,11 +36,16 @@ def setting(
     choices: tuple[str, ...] = (),
     between: tuple[float, float] | None = None,
     methods: tuple[str, ...] = (),
+    tries: tuple[object, ...] = (),
+    tried_if: Callable[[Any], object] = lambda _: True,
 ) -> Any:
-    """`refits` is false where neither fitting nor updating reads the setting. No `methods` means all."""
+    """`refits` is false where neither fitting nor updating reads the setting. No `methods` means all.
+
+    `tune` searches the values in `tries`, the most promising first, whenever `tried_if` holds for the settings.
+    """
+    checks = {"choices": choices, "between": between, "methods": methods}
     return dataclasses.field(
-        default=default,
-        metadata={"help": help, "refits": refits, "choices": choices, "between": between, "methods": methods},
+        default=default, metadata={"help": help, "refits": refits, "tries": tries, "tried_if": tried_if, **checks}
     )
 
 

@@ -13,7 +13,12 @@ _ALL = tuple(METHODS)
 class RoughSettings(VectorSettings):
     reduct: bool = setting(False, "Cut the selected terms down to a rough-set reduct, and fill that up.", methods=_ALL)
     reduct_terms: int = setting(
-        1000, "Reduct: fill it up to so many terms; 0 leaves it bare.", between=(0, 1e9), methods=_ALL
+        1000,
+        "Reduct: fill it up to so many terms; 0 leaves it bare.",
+        between=(0, 1e9),
+        methods=_ALL,
+        tries=(3000, 10_000, 1000),
+        tried_if=lambda settings: settings.reduct,
     )
     discretiser: str = setting(
         "equal-width",

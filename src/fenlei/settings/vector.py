@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from fenlei.errors import SettingsError
-from fenlei.settings.fields import MethodEntry, setting
+from fenlei.settings.fields import BOTH, MethodEntry, setting
 
 _PANG = {"analyzer": "words", "merge_names": True, "selection": "mutual-information", "min_documents": 1}
 _PANG_WEIGHTS = {**_PANG, "weighting": "tf-idf"}
@@ -51,22 +51,36 @@ _LANGUAGES = tuple("ar ca da de el en es eu fi fr ga hi hu hy id it lt nl no pt 
 _FILE_NAME = re.compile(r"[^\n,]*\.(txt|dict?|csv|tsv|lst|utf8)|(\.{0,2}|~)/\S+", re.IGNORECASE)
 
 
+def _has_words(settings: "VectorSettings") -> bool:
+    return settings.analyzer != "ngrams"
+
+
+def _selects(settings: "VectorSettings") -> bool:
+    return settings.selection != "none"
+
+
 @dataclass(frozen=True)
 class VectorSettings:
     cost: float = setting(
-        2.0, "How closely it follows its training documents: C.", between=(1e-4, 1e4), methods=("linear", "maxent")
+        2.0,
+        "How closely it follows its training documents: C.",
+        between=(1e-4, 1e4),
+        methods=("linear", "maxent"),
+        tries=(0.5, 8.0, 0.15, 2.0, 30.0, 100.0, 500.0),
     )
     contrast: float = setting(
         1.0,
         "How much more a telling term weighs than a common one; 0 weighs all alike.",
         between=(0, 3),
         methods=("linear",),
+        tries=(0.5, 1.5, 0.0, 1.0, 2.0),
     )
     adapt: bool = setting(True, "Try a lower cost and a lower contrast on held-out documents.", methods=("linear",))
     subwords: bool = setting(
         True,
         "Also learn from runs of 3 to 5 letters inside words; only with ngrams and no selection.",
         methods=("linear",),
+        tries=BOTH,
     )
 
     analyzer: str = setting(
@@ -74,6 +88,7 @@ class VectorSettings:
         "What a term is: units and their pairs, or words, segmented with a dictionary or by statistics.",
         choices=("ngrams", "words", "statistical"),
         methods=_ALL,
+        tries=("ngrams", "words"),
     )
     fold_traditional: bool = setting(False, "Read traditional Chinese characters as simplified.", methods=_ALL)
     language: str = setting(
@@ -81,57 +96,102 @@ class VectorSettings:
     )
     dictionary: str = setting("", "Words: your own words, between blanks or commas, to keep whole.", methods=_ALL)
     stop_words: str = setting("", "Words: your own stop words, between blanks or commas.", methods=_ALL)
-    stop_list: bool = setting(True, "Words: drop the usual stop words of Chinese and of the language.", methods=_ALL)
-    stemming: bool = setting(True, "Words: cut them to their stems.", methods=_ALL)
-    merge_numbers: bool = setting(True, "Words: count all numbers as one term.", methods=_ALL)
+    stop_list: bool = setting(
+        True,
+        "Words: drop the usual stop words of Chinese and of the language.",
+        methods=_ALL,
+        tries=BOTH,
+        tried_if=_has_words,
+    )
+    stemming: bool = setting(True, "Words: cut them to their stems.", methods=_ALL, tries=BOTH, tried_if=_has_words)
+    merge_numbers: bool = setting(
+        True, "Words: count all numbers as one term.", methods=_ALL, tries=BOTH, tried_if=_has_words
+    )
     merge_names: bool = setting(False, "Words: count all Chinese personal names as one term.", methods=_ALL)
 
     selection: str = setting(
-        "none", "Keep only the terms that rank best by this score.", choices=("none", *SELECTIONS), methods=_ALL
+        "none",
+        "Keep only the terms that rank best by this score.",
+        choices=("none", *SELECTIONS),
+        methods=_ALL,
+        tries=("none", "chi-square", "information-gain"),
     )
-    terms: int = setting(3000, "Selection: how many terms to keep.", between=(1, 1e9), methods=_ALL)
-    per_label: bool = setting(True, "Selection: keep so many for each label, not overall.", methods=_ALL)
+    terms: int = setting(
+        3000,
+        "Selection: how many terms to keep.",
+        between=(1, 1e9),
+        methods=_ALL,
+        tries=(10_000, 1000, 30_000, 3000, 300),
+        tried_if=_selects,
+    )
+    per_label: bool = setting(
+        True, "Selection: keep so many for each label, not overall.", methods=_ALL, tries=BOTH, tried_if=_selects
+    )
     min_documents: int = setting(
-        5, "Selection: terms in fewer documents than this rank last.", between=(1, 1e9), methods=_ALL
+        5,
+        "Selection: terms in fewer documents than this rank last.",
+        between=(1, 1e9),
+        methods=_ALL,
+        tries=(2, 5),
+        tried_if=_selects,
     )
 
-    weighting: str = setting("concentration", "What a term weighs in a text.", choices=WEIGHTINGS, methods=_WEIGHTED)
+    weighting: str = setting(
+        "concentration",
+        "What a term weighs in a text.",
+        choices=WEIGHTINGS,
+        methods=_WEIGHTED,
+        tries=("concentration", "log-tf-idf", "log-tf", "binary"),
+    )
     document_idf: bool = setting(
         False, "Put idf into the training vectors too. Each change then reweighs them all.", methods=_INDEXED
     )
 
-    neighbours: int = setting(15, "How many nearest documents vote: K.", between=(1, 1e6), methods=_NEAREST)
+    neighbours: int = setting(
+        15, "How many nearest documents vote: K.", between=(1, 1e6), methods=_NEAREST, tries=(30, 7, 60, 15, 3)
+    )
     distance: str = setting("cosine", "How nearness is measured.", choices=("cosine", "euclidean"), methods=_NEAREST)
     vote: str = setting(
         "share",
         "A label's score: its share of the neighbours' cubed similarities, or the plain sum.",
         choices=("share", "sum"),
         methods=_NEAREST,
+        tries=("share", "sum"),
     )
 
     smoothing: float = setting(
-        0.01, "Added to each term's count in each label.", between=(1e-9, 1e3), methods=("bayes",)
+        0.01,
+        "Added to each term's count in each label.",
+        between=(1e-9, 1e3),
+        methods=("bayes",),
+        tries=(0.1, 0.002, 0.03, 0.01, 1.0),
     )
-    prior: bool = setting(False, "Favour labels by their share of the documents.", methods=("bayes",))
-    unit_length: bool = setting(True, "Scale each text's vector to length 1.", methods=("bayes", "flp"))
+    prior: bool = setting(False, "Favour labels by their share of the documents.", methods=("bayes",), tries=BOTH)
+    unit_length: bool = setting(True, "Scale each text's vector to length 1.", methods=("bayes", "flp"), tries=BOTH)
 
     square_root: bool = setting(
-        True, "Take the root of each weight in the label's vector.", methods=("centroid", "flp")
+        True, "Take the root of each weight in the label's vector.", methods=("centroid", "flp"), tries=BOTH
     )
     ratio: str = setting(
         "log",
         "What a term in m of n libraries weighs: log((n + 0.1)/m), log(1 + n/m) or 1/m.",
         choices=("log", "shifted-log", "inverse"),
         methods=("flp",),
+        tries=("log", "shifted-log", "inverse"),
     )
     norm: str = setting(
         "library",
         "Divide by the length of the whole library, or of its projection on the text.",
         choices=("library", "projection"),
         methods=("flp",),
+        tries=("library", "projection"),
     )
     margin: float = setting(
-        4.0, "Go on correcting until the right label leads by this much.", between=(0, 100), methods=("perceptron",)
+        4.0,
+        "Go on correcting until the right label leads by this much.",
+        between=(0, 100),
+        methods=("perceptron",),
+        tries=(1.0, 10.0, 4.0),
     )
 
     def __post_init__(self) -> None:
