@@ -6,6 +6,7 @@ from scipy.optimize import minimize
 from scipy.sparse import csr_array
 
 from fenlei import Classifier
+from fenlei.features.blocks import Blocks
 from fenlei.methods.linear.solver import Problem, solve
 from tests.samples import accuracy, topic_corpus
 
@@ -15,18 +16,20 @@ def test_the_solver_reaches_the_minimum_of_the_primal():
     vectors = (chance.random((60, 15)) * (chance.random((60, 15)) < 0.3)).astype(np.float32)
     positive, costs = chance.random((60, 20)) < 0.2, chance.choice([1, 3], 60)
     rows = csr_array(vectors)
-    problem = Problem(
-        rows.indptr.astype(np.int64), rows.indices, rows.data, (vectors**2).sum(1), np.float32(0.5 / costs)
-    )
-    weights, betas = solve(problem, 15, csr_array(positive))
+    factors, scales = (chance.uniform(0.5, 1.5, size).astype(np.float32) for size in (15, 60))
+    vectors = vectors * factors * scales[:, None]
+    blocks = Blocks.of(rows.indptr.astype(np.int64), rows.indices, rows.data, 15)
+    problem = Problem(blocks, factors**2, scales, (vectors**2).sum(1), np.float32(0.5 / costs), csr_array(positive))
+    solved, betas = solve(problem)
+    weights = solved.toarray() / factors[:, None]
 
     def primal(w, label):
         slack = np.maximum(0, 1 - np.where(positive[:, label], 1, -1) * (vectors @ w - 1))
         return w @ w / 2 + costs @ slack**2
 
-    np.testing.assert_allclose(weights.toarray(), vectors.T @ betas.toarray(), atol=0.011)
+    np.testing.assert_allclose(weights, vectors.T @ betas.toarray(), atol=0.011)
     for label in (0, 19):
-        assert primal(weights.toarray()[:, label], label) <= 1.005 * minimize(primal, np.zeros(15), args=label).fun
+        assert primal(weights[:, label], label) <= 1.005 * minimize(primal, np.zeros(15), args=label).fun
 
 
 @pytest.mark.parametrize("labels", [4, 70])

@@ -8,6 +8,7 @@ from fenlei.document import StoredDocument
 from fenlei.export.reading import opened
 from fenlei.export.writing import export_of
 from fenlei.fitting.build import build
+from fenlei.methods.corpus import Corpus
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
 
@@ -30,7 +31,7 @@ def held_out_loss(documents: Sequence[StoredDocument], settings: Settings, share
     training = [one for one in documents if one.digest[-1] % _HELD_OUT_ONE_IN]
     if len(testing) < _FEWEST_HELD_OUT or not any(one.labels for one in training):
         return None
-    whole, batch = build(training, settings), Batch.of([one.text for one in testing])
+    whole, batch = build(Corpus.of(training), settings), Batch.of([one.text for one in testing])
     pruned = opened(io.BytesIO(export_of(whole, share=share).content), "The trial export").fit
     before, after = whole.predict(batch, None), pruned.predict(batch, None)
     right = [sum(best in one.labels for best, one in zip(own.best, testing, strict=True)) for own in (before, after)]

@@ -24,7 +24,7 @@ def quantised(plain: Plain) -> dict[str, Array]:
     gaps = np.diff(plain.labels, prepend=0)
     firsts = plain.offsets[:-1][plain.sizes > 0]
     gaps[firsts] = plain.labels[firsts]
-    arrays = (
+    arrays: tuple[Array, ...] = (
         np.diff(plain.keys, prepend=np.uint64(0)),
         _rounded(plain.squares),
         scales,

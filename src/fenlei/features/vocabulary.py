@@ -53,8 +53,8 @@ def _place(records: Array, slots: Array) -> None:
 class Vocabulary:
     """Numbers keys from 0, in the order in which they first come."""
 
-    def __init__(self) -> None:
-        self.slots = aligned_zeros(slot_count(0), NUMBERED_SLOT)
+    def __init__(self, room: int = 0) -> None:
+        self.slots = aligned_zeros(slot_count(room), NUMBERED_SLOT)
         self.size = 0
 
     def add(self, keys: Keys) -> Ints:
@@ -70,10 +70,16 @@ class Vocabulary:
 
     def keys(self) -> Keys:
         """All keys, by number."""
-        taken = self.slots[self.slots["key"] != 0]
-        keys = np.empty(self.size, np.uint64)
-        keys[taken["number"]] = taken["key"]
-        return keys
+        keys = np.empty(self.size + 1, np.uint64)
+        _list_keys(self.slots, keys)
+        return keys[:-1]
+
+
+@kernel
+def _list_keys(slots: Array, keys: Keys) -> None:
+    """Free slots write to the last place, which saves a branch that cannot be predicted."""
+    for slot in slots:
+        keys[np.uint64(slot.number + (slot.key == 0) * (len(keys) - 1))] = slot.key
 
 
 @kernel

@@ -1,13 +1,21 @@
 """How much a term counts: by its frequency in the text, and by what it says about the labels."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from fenlei.compute.arrays import Array, Floats, Ints
+from fenlei.compute.arrays import Array, Floats, Longs
 from fenlei.compute.jit import kernel, routine
+from fenlei.compute.simd import prefetch
+
+if TYPE_CHECKING:
+    from fenlei.features.label_counts import LabelCounts
 
 _DAMPED = (1 + np.log(np.maximum(np.arange(1024), 1))).astype(np.float32)
 _UNINFORMATIVE = 0.2
 _IDF_POWER = 1 / 3
+_TOTALS = np.dtype([("sum", "f4"), ("mass", "f4"), ("spread", "i8")])
+_LOOKAHEAD = 32
 
 
 @routine
@@ -26,50 +34,39 @@ def lead_factor(lead: float, place: int) -> np.float32:
     return (np.float32(1) + boost) * np.float32(1 / (1 + 0.88 * lead))
 
 
-def concentration_weights(
-    offsets: Array, columns: Ints, width: int, members: Array, member_offsets: Array
-) -> tuple[Floats, Ints]:
-    """Each column's weight and document frequency, for CSR rows and the rows that each label has.
+def concentration_weights(counts: "LabelCounts") -> tuple[Floats, Longs]:
+    """Each column's weight and document frequency.
 
     The weight is (0.2 + KL(labels | term ‖ labels) / H(labels)) · idf^⅓. A term's labels are smoothed
     by one document spread over all labels, and a label of n documents counts as √n, so that small labels are heard.
     The last weight, past the columns, is for a term that is yet unseen: that of one met once.
     """
-    sizes = np.diff(member_offsets)
+    holders, sizes = counts.holders, counts.sizes
     priors = np.sqrt(sizes) / np.sqrt(sizes).sum()
-    worths = priors * len(members) / np.maximum(sizes, 1)
-    sums, masses, spreads = _label_sums(offsets, columns, width, members, member_offsets, priors, worths)
+    worths = priors * sizes.sum() / np.maximum(sizes, 1)
+    totals = np.zeros(holders.shape[1] + 1, _TOTALS)
+    _add_labels(holders.indptr, holders.indices, holders.data, priors, worths, totals)
+    sums, masses, spreads = totals["sum"], totals["mass"], totals["spread"].copy()
 
     used = sizes > 0
     once = np.log1p(worths[used] / priors[used]) * (worths[used] + priors[used])
     sums[-1], masses[-1] = np.average(once, weights=sizes[used]), 1
     divergences = np.maximum(sums / (masses + 1) - np.log1p(masses), 0)
     entropy = max(-(priors[used] * np.log(priors[used])).sum(), 0.1)
-    idf = 1 + np.log(len(offsets) / np.clip(spreads, 1, len(offsets) - 1).astype(np.float32))
-    weights = ((_UNINFORMATIVE + divergences / entropy) * idf**_IDF_POWER).astype(np.float32)
+    idf = 1 + np.log((counts.documents + 1) / np.clip(spreads, 1, counts.documents).astype(np.float32))
+    weights = ((_UNINFORMATIVE + divergences / np.float32(entropy)) * idf**_IDF_POWER).astype(np.float32)
     weights[spreads == 0] = weights[-1]
     return weights, spreads[:-1]
 
 
 @kernel
-def _label_sums(
-    offsets: Array, columns: Ints, width: int, members: Array, member_offsets: Array, priors: Array, worths: Array
-) -> tuple[Floats, Floats, Ints]:
+def _add_labels(offsets: Array, columns: Array, holders: Array, priors: Array, worths: Array, totals: Array) -> None:
     """With m a column's worth-weighted documents in a label: Σ (m + prior)·ln(1 + m/prior), Σ m, and their count."""
-    sums, masses = np.zeros(width + 1, np.float32), np.zeros(width + 1, np.float32)
-    spreads, in_label = np.zeros(width + 1, np.int32), np.zeros(width, np.int32)
-    met = np.empty(width + 1, np.int32)
     for label in range(len(priors)):
-        met_count = 0
-        for row in members[member_offsets[label] : member_offsets[label + 1]]:
-            for column in columns[offsets[row] : offsets[row + 1]]:
-                met[met_count] = column
-                met_count += in_label[column] == 0
-                in_label[column] += 1
-        for column in met[:met_count]:
-            mass = in_label[column] * worths[label]
-            sums[column] += (mass + priors[label]) * np.log(np.float32(1 + mass / priors[label]))
-            masses[column] += mass
-            spreads[column] += in_label[column]
-            in_label[column] = 0
-    return sums, masses, spreads
+        prior, worth = np.float32(priors[label]), np.float32(worths[label])
+        for at in range(offsets[label], offsets[label + 1]):
+            prefetch(totals, columns[min(at + _LOOKAHEAD, len(columns) - 1)])
+            total, mass = totals[columns[at]], np.float32(holders[at]) * worth
+            total["sum"] += (mass + prior) * np.log(np.float32(1) + mass / prior)
+            total["mass"] += mass
+            total["spread"] += holders[at]

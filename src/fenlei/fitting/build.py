@@ -3,7 +3,7 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from fenlei.compute.threads import thread_map
 from fenlei.decision.calibration import Softmax
 from fenlei.decision.corrections import Corrections
 from fenlei.decision.policy import Policy, Thresholds
-from fenlei.document import StoredDocument
+from fenlei.document import CORRECTION_WEIGHT
 from fenlei.fitting import thresholding
 from fenlei.fitting.adapting import best_variation
 from fenlei.fitting.calibrating import fit_sigmoid, fit_softmax
@@ -26,19 +26,21 @@ from fenlei.text.familiarity import Familiarity
 _ENOUGH_TO_CALIBRATE, _ENOUGH_TO_CHOOSE, _MOST_HELD_OUT = 1000, 4000, 10_000
 # How often a score is right depends little on the size of the fit, so a large corpus is calibrated on a part.
 _CHEAP_CHARACTERS, _LEAST_SHARE = 18_000_000, 0.3
+_MOST_CHARACTERS, _MOST_DOCUMENTS = 60_000_000, 200_000
 # Fewer documents cannot tell variations apart, and more text makes trying them too slow.
 _FEWEST_TO_ADAPT, _MOST_CHARACTERS_TO_ADAPT = 2000, 6_000_000
 
 
-def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
+def build(corpus: Corpus, settings: Settings) -> Fit:
     """The fit that these documents give, in whatever order they come and on however many threads."""
-    label_counts = Counter(label for document in documents for label in document.labels)
-    unlabelled = sum(not document.labels for document in documents)
-    corrections = Corrections()
-    corrections.update(documents)
+    sizes = np.bincount(corpus.memberships.indices).tolist()
+    label_counts = Counter(dict(zip(corpus.labels, sizes, strict=True)))
+    unlabelled = int(np.count_nonzero(np.diff(corpus.memberships.indptr) == 0))
+    corrections, corrected = Corrections(), corpus.subset(np.flatnonzero(corpus.weights >= CORRECTION_WEIGHT))
+    for page in corrected.pages():
+        corrections.update(corpus.source.documents(corrected.keys[page].tolist()))
     if not label_counts:
         return Fit(settings, None, label_counts, unlabelled, Policy(Softmax(1.0)), corrections)
-    corpus = Corpus.of(documents)
     method, held = _fit_and_hold_out(corpus, settings)
     held = held.take(held.familiarity == Familiarity.KNOWN)
     policy = _several_labels(held, method, corpus, unlabelled) if settings.multi_label else _one_label(held, method)
@@ -46,11 +48,12 @@ def build(documents: Sequence[StoredDocument], settings: Settings) -> Fit:
 
 
 def _fit_and_hold_out(corpus: Corpus, settings: Settings) -> tuple[Method, HeldOut]:
-    kind, characters = method_class(settings), sum(map(len, corpus.texts))
+    kind, characters = method_class(settings), int(corpus.lengths.sum())
     adapting = len(corpus) >= _FEWEST_TO_ADAPT and characters <= _MOST_CHARACTERS_TO_ADAPT
     variations = kind.variations(settings) if adapting else []
     # The order is that of a hash, so the first rows are a random sample.
-    affordable = math.ceil(len(corpus) * max(_CHEAP_CHARACTERS / (1 + characters), _LEAST_SHARE))
+    sampled = min(max(_CHEAP_CHARACTERS, _LEAST_SHARE * characters), _MOST_CHARACTERS)
+    affordable = min(math.ceil(len(corpus) * sampled / (1 + characters)), _MOST_DOCUMENTS)
     folds = splits(corpus)[: _folds_needed(corpus, settings, adapting=bool(variations))]
     folds = [(training[:affordable], testing[:_MOST_HELD_OUT]) for training, testing in folds]
     forms = [settings, *(variations if folds else ())]

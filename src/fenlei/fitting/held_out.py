@@ -29,7 +29,7 @@ class HeldOut(NamedTuple):
 
 def splits(corpus: Corpus, count: int = FOLDS) -> list[tuple[Longs, Longs]]:
     """The training and testing rows of each usable fold. Folds go by the text's hash, so copies stay together."""
-    folds = np.array([int.from_bytes(document.digest[-4:]) % count for document in corpus.documents])
+    folds = corpus.hashes % count
     labelled = np.diff(corpus.memberships.indptr) > 0
     usable = [fold for fold in np.unique(folds) if labelled[folds != fold].any()]
     return [(np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)) for fold in usable]
@@ -41,10 +41,11 @@ def held_out(corpus: Corpus, settings: Settings, training: Longs, testing: Longs
 
 
 def scored(method: Method, corpus: Corpus, rows: Longs) -> HeldOut:
-    own_scores, familiarity, _ = score_batch(method, Batch.of([corpus.texts[row] for row in rows.tolist()]))
-    scores = np.full((len(rows), len(corpus.labels)), -np.inf, np.float32)
-    fitted = set(method.labels)
-    scores[:, [label in fitted for label in corpus.labels]] = own_scores
+    scores, familiarity = np.full((len(rows), len(corpus.labels)), -np.inf, np.float32), np.empty(len(rows), np.uint8)
+    chosen, fitted = corpus.subset(rows), set(method.labels)
+    columns = [label in fitted for label in corpus.labels]
+    for page in chosen.pages():
+        scores[page, columns], familiarity[page], _ = score_batch(method, Batch.of(chosen.texts[page]))
     return HeldOut(rows, scores, familiarity, corpus.memberships[rows].toarray() > 0)
 
 

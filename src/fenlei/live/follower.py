@@ -6,9 +6,11 @@ Locks are taken in this order: the store's right to fit, the state's mutex, the 
 import contextlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 from fenlei.decision.predictions import Predictions
+from fenlei.errors import StoreError
 from fenlei.fitting.fit import Fit
 from fenlei.live.state import State, saved_stamp
 from fenlei.store.folder import Store
@@ -18,6 +20,8 @@ from fenlei.text.batch import Batch
 # Replaying one change takes about as long as reading this much of a snapshot.
 _BYTES_A_CHANGE = 2_000_000
 _SHORTEST_TAIL = 32
+
+Found = TypeVar("Found")
 
 
 class Follower:
@@ -151,13 +155,32 @@ class Follower:
     def _fit_afresh(self) -> int:
         """Return the position fitted. The caller has the right to fit; other threads go on answering meanwhile."""
         from fenlei.fitting.build import build  # SciPy is slow to import, and answering does without.
+        from fenlei.methods.corpus import Corpus, Source
 
+        source = Source(self._by_key(Reader.fetch), self._by_key(Reader.texts))
         with self._upkeep.reading() as reader:
-            head, settings, documents = reader.head(), reader.settings(), list(reader.all_documents())
-        state = State(build(documents, settings), head.position, head)
+            head, settings, corpus = reader.head(), reader.settings(), Corpus.of(reader.all_documents(), source)
+        try:
+            state = State(build(corpus, settings), head.position, head)
+        except StoreError:
+            # Without write access there is no lock against the owner, whose own fit deletes removed documents.
+            with self._upkeep.reading() as reader:
+                if self._store.writable or reader.head().floor == head.floor:
+                    raise
+            return self._fit_afresh()
+        del corpus
         path = self._store.snapshot_path
         if path is not None and self._store.writable:
             state.save(path)
         with self._mutex:
             self._state = state
         return head.position
+
+    def _by_key(self, query: Callable[[Reader, Sequence[int]], Found]) -> Callable[[Sequence[int]], Found]:
+        """Each call is a transaction of its own: a version stays until someone with the right to fit deletes it."""
+
+        def ask(keys: Sequence[int]) -> Found:
+            with self._upkeep.reading() as reader:
+                return query(reader, keys)
+
+        return ask

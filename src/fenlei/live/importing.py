@@ -35,12 +35,11 @@ class Import:
         self._writer, self._replace, self._relabel = writer, replace, replace or relabel
         self._report = ImportReport()
         self._time = time.time()
-        self._met: dict[str, tuple[bytes, tuple[str, ...], str]] = {}
-        self._first_labels: dict[bytes, tuple[str, ...]] = {}
 
-    def run(self, documents: Iterable[Document]) -> ImportReport:
+    def run(self, documents: Iterable[Document], *, keep_ids: bool = True) -> ImportReport:
+        """What it must remember is in the database, so without `keep_ids` it holds nothing for each document."""
         settings = self._writer.settings()
-        several, unlabelled = False, None
+        several, unlabelled, id = False, None, None
         for document in map(checked_document, documents):
             if len(document.labels) != 1:
                 check_label_count(settings.multi_label, document.labels, document.origin)
@@ -48,8 +47,11 @@ class Import:
                     several or bool(document.labels),
                     unlabelled or (None if document.labels else document),
                 )
-            self._report.ids.append(self._take(document))
-        if settings.multi_label is None and self._report.ids:
+            id = self._take(document)
+            if keep_ids:
+                self._report.ids.append(id)
+        self._report.conflicting = self._writer.count_conflicting(self._time)
+        if settings.multi_label is None and id is not None:
             if unlabelled is not None:
                 check_label_count(several, (), unlabelled.origin)
             self._writer.set_settings(settings.changed({"multi_label": several}))
@@ -60,8 +62,8 @@ class Import:
         digest = digest_of(encoded)
         id = base = document.id or digest.hex()[:16]
         copy = 1
-        while id in self._met:
-            met_digest, met_labels, stored_id = self._met[id]
+        while met := self._writer.met(id):
+            met_digest, met_labels, stored_id = met
             if met_digest != digest:
                 message = f"The id {id!r} comes twice with different texts. Give each document its own id, or none."
                 raise ConflictError(at_origin(document.origin, message))
@@ -74,11 +76,10 @@ class Import:
         known = self._known(document, id, digest, is_copy=copy > 1)
         if known and known[0].digest == digest:
             stored_id = self._reconcile(document, known)
-        else:
-            stored_id = id
-            self._insert(document, id, digest, encoded, displaced=known)
-        self._met[id] = (digest, document.labels, stored_id)
-        return stored_id
+            self._writer.note_met(id, digest, document.labels, stored_id)
+            return stored_id
+        self._insert(document, id, digest, encoded, displaced=known)
+        return id
 
     def _known(self, document: Document, id: str, digest: bytes, *, is_copy: bool) -> list[StoredDocument]:
         """The stored documents that this one stands for: the one with its id or, without an id, those with its text."""
@@ -123,7 +124,6 @@ class Import:
                 f"The id {id!r} already belongs to another text. Use another id or none, or overwrite it with replace."
             )
             raise ConflictError(at_origin(document.origin, message))
-        self._report.conflicting += self._first_labels.setdefault(digest, document.labels) != document.labels
         self._writer.insert(id, digest, document.labels, document.weight, document.batch, self._time, encoded)
 
 

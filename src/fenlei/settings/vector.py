@@ -76,6 +76,12 @@ class VectorSettings:
         tries=(0.5, 1.5, 0.0, 1.0, 2.0),
     )
     adapt: bool = setting(True, "Try a lower cost and a lower contrast on held-out documents.", methods=("linear",))
+    vocabulary: int = setting(
+        4_000_000,
+        "The most terms that a fit keeps: those in the most documents.",
+        between=(100, 100_000_000),
+        methods=("linear",),
+    )
     subwords: bool = setting(
         True,
         "Also learn from runs of 3 to 5 letters inside words; only with ngrams and no selection.",

@@ -66,6 +66,14 @@ class Reader:
             raise sqlite3.DatabaseError("a document is missing")
         return [by_key[key] for key in keys]
 
+    def texts(self, keys: Sequence[int]) -> list[str]:
+        """`fetch` for texts alone, of versions that `all_documents` has checked."""
+        query = "SELECT text FROM json_each(?) CROSS JOIN documents ON documents.key = value"
+        texts = [text.decode("utf-8", "surrogatepass") for (text,) in self._run(query, [json.dumps(keys)])]
+        if len(texts) < len(keys):
+            raise sqlite3.DatabaseError("a document is missing")
+        return texts
+
     def with_id(self, id: str) -> StoredDocument | None:
         return next(iter(self._select(_PRESENT + "AND id = ?", id)), None)
 
@@ -145,6 +153,7 @@ class Writer(Reader):
         self.added = self.removed = 0
         self.floor = self.previous.floor
         self.logged = False  # Whether it gets a log entry even if no document changes.
+        self._has_notes = False
 
     def insert(
         self,
@@ -175,6 +184,31 @@ class Writer(Reader):
             self.insert(
                 document.id, document.digest, labels, weight, document.batch, document.time, encode_text(document.text)
             )
+
+    def met(self, id: str) -> tuple[bytes, tuple[str, ...], str] | None:
+        """The digest, labels and stored id of what this transaction has noted or inserted under an id."""
+        row = self._has_notes and self._run("SELECT digest, labels, stored_id FROM met WHERE id = ?", [id]).fetchone()
+        query = "SELECT digest, labels, id FROM documents WHERE id = ? AND removed_at IS NULL AND key >= ?"
+        row = row or self._run(query, (id, self.first_key)).fetchone()
+        return (row[0], _parse_labels(row[1]), row[2]) if row else None
+
+    def note_met(self, id: str, digest: bytes, labels: tuple[str, ...], stored_id: str) -> None:
+        """For a document that was there already. SQLite keeps a temporary table in a file once it grows."""
+        if not self._has_notes:
+            self._run("CREATE TEMP TABLE IF NOT EXISTS met (id TEXT PRIMARY KEY, digest, labels, stored_id)")
+            self._run("DELETE FROM met")
+            self._has_notes = True
+        self._run("INSERT INTO met VALUES (?, ?, ?, ?)", (id, digest, _dump(labels), stored_id))
+
+    def count_conflicting(self, time: float) -> int:
+        """How many documents inserted now, with this time, have other labels than the first such with their text."""
+        return self._one(
+            "SELECT count(*) FROM documents later WHERE key > ?1 AND time = ?2 AND labels != ("
+            "SELECT labels FROM documents WHERE digest = later.digest AND removed_at IS NULL "
+            "AND key >= ?1 AND key < later.key AND time = ?2 ORDER BY key LIMIT 1)",
+            self.first_key,
+            time,
+        )[0]
 
     def set_settings(self, settings: Settings) -> None:
         self._run("REPLACE INTO settings (rowid, json) VALUES (1, ?)", [json.dumps(settings.in_use())])

@@ -59,7 +59,7 @@ class Linear(Method):
         members = Members(
             corpus.keys[by_key], betas[by_key], np.ones(len(corpus), bool), corrections, len(corpus), len(corpus)
         )
-        affordable = _REPLAYED_CHARACTERS * len(corpus) // (1 + sum(map(len, corpus.texts)))
+        affordable = _REPLAYED_CHARACTERS * len(corpus) // (1 + int(corpus.lengths.sum()))
         return cls(
             settings,
             corpus.labels,

@@ -1,4 +1,8 @@
-"""Dual coordinate descent over a whole corpus."""
+"""Dual coordinate descent over a whole corpus, block by block.
+
+A document's vector is x = scale · values · weights. The solver keeps v = w · weights and not w, so that the stored
+values need no weighting: w·x = scale · v·values. These are also the rows that the scorer adds up.
+"""
 
 from typing import NamedTuple
 
@@ -6,105 +10,165 @@ import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from fenlei.compute import simd
-from fenlei.compute.arrays import Array, Flags, Floats, Ints, aligned_zeros
+from fenlei.compute.arrays import CACHE_LINE, Array, Flags, Floats, Ints, Longs, aligned_zeros
 from fenlei.compute.jit import kernel
 from fenlei.compute.simd import LANES
-from fenlei.compute.threads import thread_map
-from fenlei.features.counts import sparse_rows
+from fenlei.compute.threads import available_cores, thread_map
+from fenlei.features.blocks import Block, Blocks
+from fenlei.features.sparse import sparse_rows
 from fenlei.methods.linear.step import NEGLIGIBLE, OFFSET, dual_change
 
-_TOLERANCE = 0.08
+TOLERANCE = 0.08
 _MOST_ROUNDS = 30
 _MOST_SHORT_SWEEPS = 20
-_LOOKAHEAD = 32
+_LOOKAHEAD = 96
 # Dropping smaller weights keeps rows sparse, and moves a score by about this much at most.
 _SMALLEST_WEIGHT = 0.01
+# In bytes. Each thread has a cache line for every feature and every document, so a large problem gets fewer threads.
+_MEMORY_FOR_THREADS = 2 * 2**30
 
 
 class Problem(NamedTuple):
-    """The documents' vectors as CSR arrays, and for each its ‖x‖² and its ridge."""
-
-    offsets: Array
-    columns: Ints
-    values: Floats
-    squares: Floats
+    vectors: Blocks
+    squares: Floats  # Of each feature's weight.
+    scales: Floats  # By document, as are the rest.
+    lengths: Floats  # ‖x‖².
     ridges: Floats
+    memberships: csr_array
 
 
-def solve(problem: Problem, width: int, memberships: csr_array) -> tuple[csr_array, csr_array]:
-    """w, features by labels, and β, documents by labels.
+class _Documents(NamedTuple):
+    """Those of one block, for one group of labels."""
 
-    Labels are independent. Each task takes a vector register's worth, so a feature's weights are one cache line.
+    scales: Floats
+    lengths: Floats
+    ridges: Floats
+    positive: Flags
+    betas: Floats
+    violations: Floats
+
+
+def solve(problem: Problem) -> tuple[csr_array, csr_array]:
+    """v, features by labels, and β, documents by labels."""
+
+    def solve_group(labels: Longs) -> tuple[csr_array, csr_array]:
+        betas = np.zeros((len(problem.vectors), LANES), np.float32)
+        rows = aligned_zeros(problem.vectors.width * LANES, np.float32)
+        descend(problem, labels, betas, rows)
+        return large_weights(rows, problem.squares, len(labels)), csr_array(betas[:, : len(labels)])
+
+    affordable = _MEMORY_FOR_THREADS // (CACHE_LINE * (problem.vectors.width + len(problem.vectors)))
+    groups = label_groups(problem.memberships.shape[1])
+    rows, betas = zip(*thread_map(solve_group, groups, min(max(affordable, 1), available_cores())), strict=True)
+    return hstack(rows, format="csr"), hstack(betas, format="csr")
+
+
+def label_groups(label_count: int) -> list[Longs]:
+    """Labels are independent. A group is a vector register's worth, so a feature's weights are one cache line."""
+    return np.array_split(np.arange(label_count), -(-label_count // LANES))
+
+
+def descend(problem: Problem, labels: Longs, betas: Floats, rows: Floats, rounds: int = _MOST_ROUNDS) -> float:
+    """Improve β and v in place, both `LANES` wide; return the largest violation in the last sweep of all documents.
+
+    A round sweeps all documents, then those that were off. It ends when a sweep of all finds none.
     """
-    label_count = memberships.shape[1]
-    by_label = memberships.tocsc()
+    vectors, shuffler = problem.vectors, np.random.default_rng(0)
+    positive, violations = np.zeros(betas.shape, bool), np.empty(len(betas), np.float32)
+    positive[problem.memberships[:, labels[0] : labels[-1] + 1].nonzero()] = True
+    columns: list[Array] = [problem.scales, problem.lengths, problem.ridges, positive, betas, violations]
+    documents = [_Documents(*(column[own] for column in columns)) for own in vectors.rows]
 
-    def solve_block(labels: Array) -> tuple[csr_array, csr_array]:
-        positive = np.ascontiguousarray(by_label[:, labels].toarray(), bool)
-        betas, weights = np.zeros(positive.shape, np.float32), aligned_zeros(width * LANES, np.float32)
-        _descend(problem, positive, betas, weights)
-        return sparse_rows(*_large_weights(weights), len(labels)), csr_array(betas)
+    def sweep(active: Longs) -> float:
+        parts = vectors.by_block(active)
+        for part in shuffler.permutation(len(parts)).tolist():
+            number, places = parts[part]
+            shuffler.shuffle(places)
+            _sweep(vectors.blocks[number].take(), places, documents[number], problem.squares, rows)
+        return float(violations[active].max())
 
-    blocks = thread_map(solve_block, np.array_split(np.arange(label_count), -(-label_count // LANES)))
-    weights, betas = zip(*blocks, strict=True)
-    return hstack(weights, format="csr"), hstack(betas, format="csr")
-
-
-def _descend(problem: Problem, positive: Flags, betas: Floats, weights: Floats) -> None:
-    """Sweep all documents, then those that were off, until a sweep of all finds none."""
-    shuffler = np.random.default_rng(0)
-    violations = np.empty(len(betas), np.float32)
-    for _ in range(_MOST_ROUNDS):
-        active = shuffler.permutation(len(betas))
-        _sweep(problem, active, positive, betas, weights, violations)
-        if violations.max() < _TOLERANCE:
-            return
+    for _ in range(rounds):
+        active = np.arange(len(betas))
+        if (worst := sweep(active)) < TOLERANCE:
+            break
         for _ in range(_MOST_SHORT_SWEEPS):
-            active = shuffler.permutation(active[violations[active] > _TOLERANCE / 4])
-            _sweep(problem, active, positive, betas, weights, violations)
-            if violations.max() < _TOLERANCE:
+            active = active[violations[active] > TOLERANCE / 4]
+            if sweep(active) < TOLERANCE:
                 break
+    return worst
+
+
+def large_weights(rows: Floats, squares: Floats, label_count: int) -> csr_array:
+    """A group's v, without the entries whose w is negligible."""
+    sizes, labels, values = _large_weights(rows, squares)
+    return sparse_rows(sizes, labels, values, label_count)
 
 
 @kernel
-def _sweep(problem: Problem, order: Array, positive: Flags, betas: Floats, weights: Floats, violations: Floats) -> None:
-    """Re-solve each document in `order` for all labels of the block, and note how far off it was."""
+def _sweep(block: Block, order: Array, documents: _Documents, squares: Floats, rows: Floats) -> None:
+    """Re-solve each document in `order` for all labels of the group, and note how far off it was.
+
+    A lane without a label has no positive document, so its zeros are already the solution.
+    """
     products, changes = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)
-    for document in order:
-        start, stop = problem.offsets[document], problem.offsets[document + 1]
-        columns, values = problem.columns[start:stop], problem.values[start:stop]
-        total = simd.zeros()
-        for at in range(len(columns)):
-            simd.prefetch(weights, columns[np.uint64(min(at + _LOOKAHEAD, len(columns) - 1))] * LANES)
-            total = simd.add_scaled(total, simd.load(weights, columns[at] * LANES), values[at])
-        simd.store(products, 0, total)
+    columns, values, betas, positive = block.columns, block.values, documents.betas, documents.positive
+    one, last = np.uint64(1), np.uint64(len(columns) - 1)
+    for turn in range(len(order)):
+        # Short rows would otherwise wait for memory twice over: for where they are, and for what they hold.
+        later, soon = order[min(turn + 6, len(order) - 1)], order[min(turn + 3, len(order) - 1)]
+        simd.prefetch(block.starts, later)
+        simd.prefetch(betas, later * LANES)
+        for line in range(0, 4 * LANES, LANES):
+            simd.prefetch(columns, block.starts[soon] + line)
+            simd.prefetch(values, block.starts[soon] + line)
 
-        square, ridge = problem.squares[document], problem.ridges[document]
-        largest = 0.0
-        for label in range(betas.shape[1]):
-            score, beta = products[label] + OFFSET, betas[document, label]
-            changes[label] = dual_change(score, beta, positive[document, label], square, ridge)
-            largest = max(largest, abs(changes[label]))
-        violations[document] = largest * (square + ridge)
-        if violations[document] < NEGLIGIBLE:
+        document = np.uint64(order[turn])
+        start, stop = np.uint64(block.starts[document]), np.uint64(block.stops[document])
+        # The lookahead runs on into the next document.
+        ahead = start + min(np.uint64(_LOOKAHEAD), stop - start)
+        following = np.uint64(block.starts[order[min(turn + 1, len(order) - 1)]])
+        # Two sums in turn, so that no addition waits for the one before.
+        total = other = simd.zeros()
+        for at in range(start, stop):
+            ahead = following if ahead == stop else ahead
+            simd.prefetch(rows, columns[min(ahead, last)] * LANES)
+            simd.prefetch(squares, columns[at])
+            ahead += one
+            total, other = other, simd.add_scaled(total, simd.load(rows, columns[at] * LANES), values[at])
+        simd.store(products, 0, simd.add_scaled(total, other, np.float32(1)))
+
+        scale, length, ridge = documents.scales[document], documents.lengths[document], documents.ridges[document]
+        for lane in range(LANES):
+            score = scale * products[lane] + np.float32(OFFSET)
+            changes[lane] = dual_change(score, betas[document, lane], positive[document, lane], length, ridge)
+        largest = np.float32(0)
+        for lane in range(LANES):
+            largest = max(largest, abs(changes[lane]))
+        documents.violations[document] = largest * (length + ridge)
+        if largest * (length + ridge) < NEGLIGIBLE:
             continue
-        for label in range(betas.shape[1]):
-            betas[document, label] += changes[label]
-        change = simd.load(changes, 0)
-        for at in range(len(columns)):
-            row = columns[at] * LANES
-            simd.store(weights, row, simd.add_scaled(simd.load(weights, row), change, values[at]))
+        for lane in range(LANES):
+            betas[document, lane] += changes[lane]
+        change = simd.add_scaled(simd.zeros(), simd.load(changes, 0), scale)
+        for at in range(start, stop):
+            column = columns[at]
+            amount = values[at] * squares[np.uint32(column)]
+            simd.store(rows, column * LANES, simd.add_scaled(simd.load(rows, column * LANES), change, amount))
 
 
 @kernel
-def _large_weights(weights: Floats) -> tuple[Ints, Ints, Floats]:
-    sizes = np.zeros(len(weights) // LANES, np.int32)
-    labels, values = np.empty(len(weights) + 1, np.int32), np.empty(len(weights) + 1, np.float32)
-    kept = 0
+def _large_weights(rows: Floats, squares: Floats) -> tuple[Ints, Ints, Floats]:
+    sizes = np.zeros(len(squares), np.int32)
     for feature in range(len(sizes)):
-        before = kept
+        least, size = np.float32(_SMALLEST_WEIGHT) * np.sqrt(squares[feature]), 0
         for label in range(LANES):
-            labels[kept], values[kept] = label, weights[feature * LANES + label]
-            kept += abs(values[kept]) >= _SMALLEST_WEIGHT
-        sizes[feature] = kept - before
+            size += abs(rows[np.uint64(feature * LANES + label)]) > least
+        sizes[feature] = size
+    labels, values = np.empty(sizes.sum() + 1, np.int32), np.empty(sizes.sum() + 1, np.float32)
+    kept = np.uint64(0)
+    for feature in range(len(sizes)):
+        least = np.float32(_SMALLEST_WEIGHT) * np.sqrt(squares[feature])
+        for label in range(LANES if sizes[feature] else 0):
+            labels[kept], values[kept] = label, rows[np.uint64(feature * LANES + label)]
+            kept += np.uint64(abs(values[kept]) > least)
     return sizes, labels[:kept], values[:kept]

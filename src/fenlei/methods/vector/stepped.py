@@ -11,6 +11,7 @@ import numpy as np
 
 from fenlei.compute.arrays import Array, Floats, Longs, with_room
 from fenlei.document import CORRECTION_WEIGHT, StoredDocument
+from fenlei.features.blocks import Blocks
 from fenlei.features.space import Space
 from fenlei.features.vectors import Vectors, weighted
 from fenlei.features.weighting import concentration_weights
@@ -53,14 +54,14 @@ class Stepped(Method):
 
     @classmethod
     def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
-        from fenlei.methods.terms import fit_terms  # SciPy is slow to import, and scoring does without.
+        from fenlei.features.label_counts import count_by_label  # SciPy is slow to import, and scoring does without.
+        from fenlei.methods.terms import fit_terms
 
         analyzer, term_counts, selected = fit_terms(corpus, settings)
         space, counts = Space.of(analyzer, term_counts, selected=selected)
         terms, columns = space.vocabulary.size, Columns(corpus.labels)
         if settings.weighting == "concentration":
-            by_label = corpus.memberships.tocsc()
-            factors, _ = concentration_weights(counts.offsets, counts.terms, terms, by_label.indices, by_label.indptr)
+            factors, _ = concentration_weights(count_by_label(Blocks.of(*counts, terms), corpus.memberships))
         else:
             factors = space.idf(np.arange(terms + 1, dtype=np.int32), settings.weighting)
         rows, _ = pack(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), columns.used)
