@@ -144,10 +144,19 @@ class Classifier:
             logging.getLogger("fenlei").warning(warning)
         return report.ids
 
-    def add_documents(self, documents: Iterable[Document], *, replace: bool = False) -> ImportReport:
-        """`add_many` for a stream of documents, with a report of what became of them."""
+    def add_documents(
+        self, documents: Iterable[Document], *, replace: bool = False, **settings: object
+    ) -> ImportReport:
+        """`add_many` for a stream of documents, with a report of what became of them.
+
+        Settings, such as `keep_last`, are stored with the documents or not at all.
+        """
         with self._live.changing() as writer:
-            return Import(writer, replace=replace).run(documents)
+            if settings:
+                editing.configure(writer, settings)
+            report = Import(writer, replace=replace).run(documents)
+        report.retired = writer.retired
+        return report
 
     def correct(self, text: str, label: Labels) -> str:
         """Store a person's correction of any text, with a weight that makes it stick. Returns its id."""

@@ -1,6 +1,10 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+from fenlei import Classifier
 
 MIXED = (
     '{"text": "股市上涨", "label": "财经"}\n{broken\n{"text": "球队夺冠"}\n{"text": "比赛结束", "labels": ["体育"]}\n'
@@ -104,6 +108,31 @@ def test_what_list_writes_trains_the_same_documents(cli):
     cli("train", "copy", "copy.jsonl")
     assert cli("list", "copy").rows == listed.rows
     assert {(row["weight"], row["batch"]) for row in listed.rows} == {(1, "monday"), (10, "monday")}
+
+
+def test_any_documents_survive_listing_and_training(cli):
+    odd = [
+        "007",
+        "1.10",
+        " a ",
+        "a,b",
+        '["x"]',
+        "[]",
+        "null",
+        "=1+1",
+        "a\r\nb\rc",
+        "\0\x1b\x7f\x85\u2028",
+        "\ufeffa",
+        "😀",
+    ]
+    with Classifier("m", multi_label=True) as model:
+        model.add_many(["__label__x twice"] * 2, odd[:2])
+        for number, name in enumerate(odd):
+            model.add(f"{name} \ud800", odd[number : number + number % 3], id=name, batch=name, weight=1e-6 * 7**number)
+        Path("copy.jsonl").write_bytes(subprocess.check_output([sys.executable, "-m", "fenlei", "list", "m"]))
+        assert cli("train", "copy", "copy.jsonl").status == 0
+        with Classifier("copy") as copy:
+            assert list(copy.documents()) == list(model.documents())
 
 
 @pytest.mark.parametrize("source", ["missing.csv", "m", "photo.png"])

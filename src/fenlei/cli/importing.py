@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from fenlei.cli.inputs import Inputs, reads_sources
-from fenlei.cli.options import Assignments, Model, open_model, parse_assignments
+from fenlei.cli.options import Assignments, KeepLast, MaxAge, Model, limits, open_model, parse_assignments
 from fenlei.cli.output import counted, note
 from fenlei.errors import ConflictError, InputError
 from fenlei.settings import METHODS, Settings
@@ -26,12 +26,15 @@ def train(
     hierarchy: Annotated[str | None, typer.Option(metavar="SEP", help="Labels are paths, split by this.")] = None,
     assignments: Assignments = None,
     batch: Batch = None,
+    keep_last: KeepLast = None,
+    max_age: MaxAge = None,
 ) -> None:
     """Create a model from labelled documents."""
     from fenlei.classifier import Classifier
 
     given = {"method": method, "multi_label": multi_label, "hierarchy": hierarchy}
     settings: dict[str, Any] = parse_assignments(assignments) | {name: value for name, value in given.items() if value}
+    settings |= limits(keep_last, max_age)
     Settings().changed(settings)
     try:
         model.mkdir(parents=True)
@@ -53,19 +56,21 @@ def add(
     sources: Inputs,
     batch: Batch = None,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite known documents that differ.")] = False,
+    keep_last: KeepLast = None,
+    max_age: MaxAge = None,
 ) -> None:
     """Add labelled documents to a model. Known ones stay as they are."""
     with open_model(model) as classifier:
-        _import(classifier, sources, batch, replace=replace)
+        _import(classifier, sources, batch, replace=replace, **limits(keep_last, max_age))
 
 
-def _import(classifier: "Classifier", sources: Inputs, batch: str | None, *, replace: bool) -> None:
+def _import(classifier: "Classifier", sources: Inputs, batch: str | None, *, replace: bool, **changes: object) -> None:
     settings = classifier.settings
     documents = sources.documents(hierarchy=settings.hierarchy, multi_label=settings.multi_label)
     if batch is not None:
         documents = (document._replace(batch=batch) for document in documents)
-    report = classifier.add_documents(documents, replace=replace)
-    outcomes = {"repeated": report.repeated, "replaced": report.replaced}
+    report = classifier.add_documents(documents, replace=replace, **changes)
+    outcomes = {"repeated": report.repeated, "replaced": report.replaced, "retired": len(report.retired)}
     others = "".join(f", {count:,} {outcome}" for outcome, count in outcomes.items() if count)
     note(f"{counted(report.added, 'document')} added{others}. The model has {counted(len(classifier), 'document')}.")
     for warning in report.warnings():

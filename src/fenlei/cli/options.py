@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,6 +17,15 @@ Assignments = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="A setting; `fenlei configure MODEL` lists them."),
 ]
+KeepLast = Annotated[
+    int | None, typer.Option(min=0, metavar="N", help="From now on, delete all but the newest N documents.")
+]
+MaxAge = Annotated[float | None, typer.Option(min=0, metavar="DAYS", help="From now on, delete older documents.")]
+
+
+def limits(keep_last: int | None, max_age: float | None) -> dict[str, Any]:
+    """The settings for those of the two options that were given."""
+    return {name: value for name, value in (("keep_last", keep_last), ("max_age", max_age)) if value is not None}
 
 
 def open_model(path: Path) -> "Classifier":

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fenlei.cli.options import Model
-from fenlei.errors import FenleiError
+from fenlei.cli.options import KeepLast, MaxAge, Model, limits
+from fenlei.errors import FenleiError, SettingsError
 
 if TYPE_CHECKING:
     from fenlei.decision.predictions import Predictions
@@ -28,6 +28,8 @@ def serve(
     token: Token = None,
     read_only: Annotated[bool, typer.Option("--read-only", help="Refuse every change.")] = False,
     create: Annotated[bool, typer.Option("--create", help="Start an empty model if there is none.")] = False,
+    keep_last: KeepLast = None,
+    max_age: MaxAge = None,
 ) -> None:
     """Serve a model over HTTP, with a page to try and correct it."""
     if not all(map(find_spec, _EXTRA)):
@@ -36,8 +38,12 @@ def serve(
     from fenlei.server import running
     from fenlei.server.guard import Access
 
-    access = Access(token, read_only)
+    access, wanted = Access(token, read_only), limits(keep_last, max_age)
+    if wanted and read_only:
+        raise SettingsError("--keep-last and --max-age delete documents. Leave them out, or --read-only.")
     with running.listen(host, port, access) as listener, Classifier(model, create=create) as classifier:
+        if wanted:
+            classifier.configure(**wanted)
         access = Access(token, read_only or classifier.frozen)
         running.serve(classifier, listener, access, json_lines)
 

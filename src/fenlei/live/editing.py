@@ -45,13 +45,13 @@ def correct(writer: Writer, text: str, labels: tuple[str, ...]) -> str:
 
 def remove(writer: Writer, ids: Iterable[str]) -> int:
     for id in dict.fromkeys(ids):
-        writer.remove(document_with_id(writer, id))
+        writer.remove(document_with_id(writer, id).key)
     return writer.removed
 
 
 def remove_batch(writer: Writer, name: str) -> int:
     for document in _some(writer.page(batch=name), "batch", name):
-        writer.remove(document)
+        writer.remove(document.key)
     return writer.removed
 
 
@@ -60,7 +60,7 @@ def remove_label(writer: Writer, name: str) -> int:
         if others := tuple(label for label in document.labels if label != name):
             writer.revise(document, others, document.weight)
         else:
-            writer.remove(document)
+            writer.remove(document.key)
     return writer.removed
 
 

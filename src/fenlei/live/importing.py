@@ -19,6 +19,7 @@ class ImportReport:
     replaced: int = 0
     differing: int = 0  # Already there with other labels, and left so.
     conflicting: int = 0  # Added, though the import had given the same text other labels before.
+    retired: list[str] = field(default_factory=list, repr=False)  # The ids that `keep_last` or `max_age` removed.
 
     def warnings(self) -> list[str]:
         notes = {
@@ -118,7 +119,7 @@ class Import:
             self._report.added += 1
         elif self._replace:
             self._report.replaced += 1
-            self._writer.remove(displaced[0])
+            self._writer.remove(displaced[0].key)
         else:
             message = (
                 f"The id {id!r} already belongs to another text. Use another id or none, or overwrite it with replace."

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 
 from fenlei.document import StoredDocument
 from fenlei.errors import StoreError
+from fenlei.live.retiring import retire, retirement_note
 from fenlei.store.folder import Store
 from fenlei.store.records import Writer
 
 if TYPE_CHECKING:
     from fenlei.live.follower import Follower
+
+log = logging.getLogger("fenlei")
 
 
 class LiveModel:
@@ -48,11 +51,14 @@ class LiveModel:
         """One durable change. The fit follows it when it is next used, unless a refit or a checkpoint is due."""
         with self._changed_store.writing() as writer:
             yield writer
+            retire(writer)
             share, before = writer.settings().refit_share, writer.previous
             # Past this much, one change is quicker to refit than to replay. And an empty fit cannot be updated.
             if writer.changes > min(share, 1) * before.size or 0 < writer.removed == before.size:
                 writer.require_fit()
             fitted = writer.entry(before.floor)
+        if writer.retired:
+            log.info(retirement_note(writer.retired))
         changes = before.changes + writer.changes
         try:
             if writer.floor != before.floor:
@@ -65,7 +71,7 @@ class LiveModel:
                 self.follower.checkpoint(changes, writer.floor)
         except StoreError as error:
             # The change itself is committed, and an error would tell the caller that it is not.
-            logging.getLogger("fenlei").warning("The change is stored, but refitting failed. %s", error)
+            log.warning("The change is stored, but refitting failed. %s", error)
 
     def size(self) -> int:
         with self.reading() as reader:

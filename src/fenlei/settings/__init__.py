@@ -25,6 +25,12 @@ class _GeneralSettings:
         refits=False,
         between=(0, 100),
     )
+    keep_last: int = setting(
+        0, "Delete the oldest documents beyond this many. 0 keeps all.", refits=False, between=(0, 1e12)
+    )
+    max_age: float = setting(
+        0.0, "Delete documents this many days after their last change. 0 keeps all.", refits=False, between=(0, 1e6)
+    )
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import json
 import re
 import secrets
 import sqlite3
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -153,6 +154,7 @@ class Writer(Reader):
         self.added = self.removed = 0
         self.floor = self.previous.floor
         self.logged = False  # Whether it gets a log entry even if no document changes.
+        self.retired: list[str] = []  # Ids.
         self._has_notes = False
 
     def insert(
@@ -170,19 +172,25 @@ class Writer(Reader):
         self.next_key += 1
         self.added += 1
 
-    def remove(self, document: StoredDocument) -> None:
-        if document.key >= self.first_key:  # No other process has seen it.
-            self.added -= self._run("DELETE FROM documents WHERE key = ?", [document.key]).rowcount
+    def remove(self, key: int) -> None:
+        if key >= self.first_key:  # No other process has seen it.
+            self.added -= self._run("DELETE FROM documents WHERE key = ?", [key]).rowcount
         else:
-            self._run("UPDATE documents SET removed_at = ? WHERE key = ?", [self.position, document.key])
+            self._run("UPDATE documents SET removed_at = ? WHERE key = ?", [self.position, key])
             self.removed += 1
+
+    def oldest_first(self) -> sqlite3.Cursor:
+        """Each document's key, id and time."""
+        # The index passes over the removed rows that gather at the old end. Only streams pay for it.
+        self._run("CREATE INDEX IF NOT EXISTS by_age ON documents (key) WHERE removed_at IS NULL")
+        return self._run("SELECT key, id, time FROM documents INDEXED BY by_age WHERE removed_at IS NULL ORDER BY key")
 
     def revise(self, document: StoredDocument, labels: tuple[str, ...], weight: float) -> None:
         """Give a document other labels or another weight."""
         if (labels, weight) != (document.labels, document.weight):
-            self.remove(document)
+            self.remove(document.key)
             self.insert(
-                document.id, document.digest, labels, weight, document.batch, document.time, encode_text(document.text)
+                document.id, document.digest, labels, weight, document.batch, time.time(), encode_text(document.text)
             )
 
     def met(self, id: str) -> tuple[bytes, tuple[str, ...], str] | None:
@@ -226,6 +234,10 @@ class Writer(Reader):
             self._run("DELETE FROM log WHERE position < ?", [position])
 
     @property
+    def size(self) -> int:
+        return self.previous.size + self.added - self.removed
+
+    @property
     def changes(self) -> int:
         return max(self.added, self.removed)
 
@@ -234,8 +246,8 @@ class Writer(Reader):
         before = self.previous
         if not (self.changes or self.logged or self.floor != before.floor):
             return None
-        size, changes = before.size + self.added - self.removed, before.changes + self.changes
-        entry = LogEntry(self.position, secrets.randbits(63), size, changes, self.floor, self.first_key, self.next_key)
+        token, changes = secrets.randbits(63), before.changes + self.changes
+        entry = LogEntry(self.position, token, self.size, changes, self.floor, self.first_key, self.next_key)
         self._run("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
         return entry
 

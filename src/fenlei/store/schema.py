@@ -21,7 +21,7 @@ CREATE TABLE documents (
     labels     TEXT NOT NULL,     -- a sorted JSON array
     weight     REAL NOT NULL,
     batch      TEXT,
-    time       REAL NOT NULL,     -- when its text was added, in seconds since 1970
+    time       REAL NOT NULL,     -- when it was written, in seconds since 1970
     text       BLOB NOT NULL      -- UTF-8
 );
 CREATE UNIQUE INDEX by_id ON documents (id) WHERE removed_at IS NULL;
