@@ -8,10 +8,16 @@ import pytest
 ROOT = Path(__file__).parents[1]
 
 
-@pytest.mark.parametrize("page", ["README.md", "README.zh.md", "docs/python.md", "docs/answers.md", "docs/export.md"])
+def examples_of(page):
+    return re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", ["README.md", "README.zh.md", "docs/python.md", "docs/answers.md", "docs/export.md", "docs/live.md"]
+)
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
+    examples = examples_of(page)
     assert examples
     for example in examples:
         exec(example, {})
