@@ -62,6 +62,14 @@ def test_units_are_characters_or_words_by_script():
 def test_marks_stay_with_their_letters():
     assert set(passages("हिन्दी भाषा")) == {"हिन्दी", "भाषा", "हिन्दी भाषा"}
     assert set(passages("ที่นี่ดี")) == {"ที่", "นี่", "ดี", "ที่นี่", "นี่ดี", "ที่นี่ดี"}
+    assert set(passages("ทำดี")) == {"ท", "ำ", "ดี", "ทำ", "ำดี", "ทำดี"}
+
+
+def test_every_character_gives_units_that_lie_in_the_text():
+    for start in range(0, 0x34000, 0x100):
+        text = "".join(map(chr, range(start, start + 0x100)))
+        spans = term_spans(text)
+        assert ((spans.starts >= 0) & (spans.starts < spans.stops) & (spans.stops <= len(text))).all()
 
 
 @given(st.lists(st.sampled_from(["猫", "狗", "鱼", "cat", "dog", "ß"]), max_size=300))

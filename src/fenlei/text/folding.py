@@ -64,7 +64,8 @@ def fold_table() -> Keys:
             letters = _letters([plain.item(ord(part)) for part in unicodedata.normalize("NFKD", folded)])
             if len(letters) == 1:
                 table[ord(character)] = letters[0]
-            elif len(letters) <= LONGEST_EXPANSION:
+            # Thai's ำ stays whole: it would begin with a mark, and an expansion holds letters only.
+            elif len(letters) <= LONGEST_EXPANSION and letters[0] % 2**ROLE_BITS != MARK:
                 table[ord(character)] = (len(table) + len(expansions)) << ROLE_BITS | EXPANSION
                 expansions += [*letters, 0]
     return np.concatenate([table, np.array(expansions, np.uint64)])
