@@ -17,7 +17,7 @@ class Split(NamedTuple):
         """Each document's only label."""
         return [labels[0] for labels in self.label_lists]
 
-    def take(self, rows: range | list[int]) -> "Split":
+    def take(self, rows: range | list[int]) -> Split:
         return Split(*([column[row] for row in rows] for column in self))
 
 

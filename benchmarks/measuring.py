@@ -21,7 +21,7 @@ def trained(split: Split, path: Path | None = None) -> Classifier:
     return model
 
 
-def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+def timed[Result](work: Callable[[], Result]) -> tuple[float, Result]:
     start = time.perf_counter()
     result = work()
     return time.perf_counter() - start, result

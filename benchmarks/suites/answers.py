@@ -18,7 +18,7 @@ def run(corpora: Corpora) -> None:
 
 def _summary(model: Classifier, test: Split) -> dict:
     evaluation = Evaluation()
-    evaluation.add(model, list(map(Document, test.texts, test.label_lists)))
+    evaluation.add(model, list(map(Document, test.texts, test.label_lists, strict=True)))
     return evaluation.summary()
 
 

@@ -183,27 +183,27 @@ class Classifier:
         with self._live.changing() as writer:
             return editing.remove_label(writer, checked_name(name, "label"))
 
-    def classify(self, text: str) -> "Prediction":
+    def classify(self, text: str) -> Prediction:
         return self._live.follower.predict((checked_text(text),), 1)[0]
 
-    def classify_many(self, texts: Iterable[str], *, threads: int | None = None) -> "Predictions":
+    def classify_many(self, texts: Iterable[str], *, threads: int | None = None) -> Predictions:
         """One answer for each text, in order. By default it uses every core."""
         if threads is not None and (type(threads) is not int or threads < 1):
             raise InputError(f"threads must be a whole number from 1 up, not {threads!r}.")
         return self._live.follower.predict(_checked_texts(as_list(texts, "texts")), threads)
 
-    def raw_scores(self, texts: Iterable[str]) -> "Floats":
+    def raw_scores(self, texts: Iterable[str]) -> Floats:
         """The method's own scores, texts by labels, the labels in sorted order."""
         return self.classify_many(texts).scores
 
-    def explain(self, text: str, *, label: Name | None = None, neighbours: int = 5) -> "Explanation":
+    def explain(self, text: str, *, label: Name | None = None, neighbours: int = 5) -> Explanation:
         """The passages for and against the answer, or another label, and the nearest training documents."""
         from fenlei.explaining import explain
 
         return explain(self._live, checked_text(text), _name(label, "label"), max(neighbours, 0))
 
     @contextlib.contextmanager
-    def _inspecting(self) -> Iterator[tuple["Method | None", Callable[[Sequence[int]], list[StoredDocument]]]]:
+    def _inspecting(self) -> Iterator[tuple[Method | None, Callable[[Sequence[int]], list[StoredDocument]]]]:
         """For reports on one method's insides: the method, which no update touches during the block, and `fetch`."""
         with self._live.follower.fit() as fit, self._live.reading() as reader:
             yield fit.method, reader.fetch
@@ -273,7 +273,7 @@ class Classifier:
 
     def export(
         self, path: str | os.PathLike[str], *, max_size: int | str | None = None, measure: bool = True
-    ) -> "ExportReport":
+    ) -> ExportReport:
         """Write one read-only file without the training texts, of at most `max_size` bytes, or "2MB".
 
         If terms are dropped, `measure` reports what that costs, which takes one more fit.

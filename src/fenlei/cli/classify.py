@@ -112,7 +112,7 @@ def _writer(
     return Csv(stream, table, separator="," if form == "csv" else "\t", for_excel=stream is not sys.stdout.buffer)
 
 
-def _batches(runs: Iterable["Records"]) -> Iterator[list["Records"]]:
+def _batches(runs: Iterable[Records]) -> Iterator[list[Records]]:
     """Small runs, such as the files of a folder, joined until they are worth a call."""
     batch, size = [], 0
     for run in runs:

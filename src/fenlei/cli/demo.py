@@ -31,7 +31,7 @@ def demo() -> None:
     print("\nNow with your own documents: fenlei train news.fenlei news.jsonl")
 
 
-def _show(model: "Classifier", texts: list[str]) -> None:
+def _show(model: Classifier, texts: list[str]) -> None:
     print_table(
         (" ", text, answer.label or f"abstains: {answer.reason}", answer.confidence or "")
         for text, answer in zip(texts, model.classify_many(texts), strict=True)

@@ -40,7 +40,7 @@ def explain(
                 _print(document, explanation, top)
 
 
-def _print(document: Document, explanation: "Explanation", top: int) -> None:
+def _print(document: Document, explanation: Explanation, top: int) -> None:
     prediction = explanation.prediction
     answer = (
         f"{prediction.label} ({prediction.confidence:.3f})" if prediction.label else f"No answer: {prediction.reason}"

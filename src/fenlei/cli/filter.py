@@ -68,7 +68,7 @@ def filter_(
 
 
 @contextlib.contextmanager
-def _opened(model: Path | None, server: str | None, token: str | None, *, create: bool) -> Iterator["MailModel"]:
+def _opened(model: Path | None, server: str | None, token: str | None, *, create: bool) -> Iterator[MailModel]:
     from fenlei.mail.models import Local, Remote
 
     if server is not None:

@@ -40,7 +40,7 @@ def find(
         print(f"… and {left_out:,} more; raise --limit to see them.")
 
 
-def _row(match: "Match") -> tuple[object, ...]:
+def _row(match: Match) -> tuple[object, ...]:
     starts = [str(start) for start, _ in match.spans[:_POSITIONS_IN_A_ROW]]
     positions = ", ".join(starts + ["…"] * (len(match.spans) > len(starts)))
     around = excerpt(match.text[max(match.spans[0][0] - _LEAD_IN, 0) :])

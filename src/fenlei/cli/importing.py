@@ -64,7 +64,7 @@ def add(
         _import(classifier, sources, batch, replace=replace, **limits(keep_last, max_age))
 
 
-def _import(classifier: "Classifier", sources: Inputs, batch: str | None, *, replace: bool, **changes: object) -> None:
+def _import(classifier: Classifier, sources: Inputs, batch: str | None, *, replace: bool, **changes: object) -> None:
     settings = classifier.settings
     documents = sources.documents(hierarchy=settings.hierarchy, multi_label=settings.multi_label)
     if batch is not None:

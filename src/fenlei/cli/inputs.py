@@ -69,14 +69,14 @@ class Inputs:
             yield from documents_of(records, reading.options, reading.report)
         _tell(reading.report.notes())
 
-    def records(self, *, show_progress: bool = False) -> Iterator["Records"]:
+    def records(self, *, show_progress: bool = False) -> Iterator[Records]:
         """Every record, empty ones too, with no regard to labels."""
         reading = self._reading(labels="ignored")
         runs = reading.records()
         yield from with_progress(runs, "Classifying", lambda: reading.report.progress) if show_progress else runs
         _tell(reading.report.notes())
 
-    def piped_records(self) -> Iterator["Records"]:
+    def piped_records(self) -> Iterator[Records]:
         """The lines of standard input, as many at a time as have come."""
         from fenlei.sources.file import BLOCK, line_blocks
         from fenlei.sources.lines import line_records
@@ -89,7 +89,7 @@ class Inputs:
                 note(f"Standard input has bytes that are not {encoding}. If it is another encoding, give --encoding.")
             yield records
 
-    def _reading(self, **purpose: Any) -> "Reading":
+    def _reading(self, **purpose: Any) -> Reading:
         from fenlei.sources.reading import Reading
 
         return Reading(self.paths, **self.options, **purpose)

@@ -28,7 +28,7 @@ def limits(keep_last: int | None, max_age: float | None) -> dict[str, Any]:
     return {name: value for name, value in (("keep_last", keep_last), ("max_age", max_age)) if value is not None}
 
 
-def open_model(path: Path) -> "Classifier":
+def open_model(path: Path) -> Classifier:
     """An existing model. Only `train` creates one."""
     from fenlei.classifier import Classifier
 

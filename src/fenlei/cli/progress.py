@@ -3,14 +3,11 @@
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 _PATIENCE = 0.5
 
 
-def with_progress(items: Iterable[Item], title: str, share: Callable[[], float]) -> Iterator[Item]:
+def with_progress[Item](items: Iterable[Item], title: str, share: Callable[[], float]) -> Iterator[Item]:
     """The items. A bar appears if they take a while, and goes when they end."""
     remaining, start = iter(items), time.monotonic()
     if not sys.stderr.isatty():

@@ -48,7 +48,7 @@ def serve(
         running.serve(classifier, listener, access, json_lines)
 
 
-def json_lines(batch: "list[Records]", answers: "Predictions", top: int | None, several_labels: bool) -> bytes:
+def json_lines(batch: list[Records], answers: Predictions, top: int | None, several_labels: bool) -> bytes:
     """The server's rows are those of `classify`."""
     from fenlei.cli.results.json_lines import JsonLines
 

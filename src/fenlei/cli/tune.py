@@ -48,7 +48,7 @@ def _seconds(duration: str) -> float:
     return float(found[1]) * _SECONDS_IN[found[2]]
 
 
-def _print(result: "Tuning", settings: Settings, size: int) -> None:
+def _print(result: Tuning, settings: Settings, size: int) -> None:
     sample = f", on {result.documents:,} of the {size:,} documents" if result.documents < size else ""
     more = "" if result.finished else " More time would try more."
     print(f"Tried {counted(result.tried, 'setting')} in {result.seconds:.0f} s{sample}.{more}")

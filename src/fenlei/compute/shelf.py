@@ -15,7 +15,7 @@ MEMORY_BUDGET = 512 * 2**20  # In bytes, for each shelf.
 
 
 class Spilled(NamedTuple):
-    shelf: "Shelf"  # Its file lasts as long as any array in it.
+    shelf: Shelf  # Its file lasts as long as any array in it.
     offset: int
     dtype: np.dtype[Any]
     length: int

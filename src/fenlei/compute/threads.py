@@ -4,10 +4,6 @@ import functools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 
 def available_cores() -> int:
@@ -23,7 +19,9 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def thread_map(work: Callable[[Task], Result], tasks: Sequence[Task], threads: int | None = None) -> list[Result]:
+def thread_map[Task, Result](
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int | None = None
+) -> list[Result]:
     """``[work(task) for task in tasks]`` on up to `threads` threads, by default one a core.
 
     The caller works too and never waits for a helper that has not started, so calls may nest.

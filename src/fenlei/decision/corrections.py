@@ -41,7 +41,7 @@ class Corrections:
         return np.frombuffer(json.dumps(rows).encode(), np.uint8)
 
     @classmethod
-    def from_array(cls, array: Array) -> "Corrections":
+    def from_array(cls, array: Array) -> Corrections:
         corrections = cls()
         for length, text_hash, given in json.loads(array.tobytes()):
             corrections._labels[length][text_hash] = list(map(tuple, given))

@@ -28,7 +28,7 @@ class Policy(NamedTuple):
         return self._asdict()
 
     @classmethod
-    def from_facts(cls, facts: Mapping[str, Any]) -> "Policy":
+    def from_facts(cls, facts: Mapping[str, Any]) -> Policy:
         if facts["thresholds"] is None:
             return cls(Softmax(*facts["calibration"]), None, facts["precise_from"])
         return cls(Sigmoid(*facts["calibration"]), Thresholds(*facts["thresholds"]))

@@ -19,7 +19,7 @@ class Prediction:
 
     __slots__ = ("_all", "_row", "label")
 
-    def __init__(self, predictions: "Predictions", row: int) -> None:
+    def __init__(self, predictions: Predictions, row: int) -> None:
         self._all, self._row = predictions, row
         self.label = predictions.best[row]
         """The best label, or None if the model abstains."""
@@ -116,7 +116,7 @@ class Predictions(Sequence[Prediction]):
     def reasons(self) -> list[str | None]:
         return list(map(REASONS.__getitem__, self._statuses.tolist()))
 
-    def to_arrow(self) -> "pyarrow.Table":
+    def to_arrow(self) -> pyarrow.Table:
         """A table with the columns label, labels, confidence and reason."""
         import pyarrow
 
@@ -137,8 +137,8 @@ class Predictions(Sequence[Prediction]):
     @overload
     def __getitem__(self, index: int) -> Prediction: ...
     @overload
-    def __getitem__(self, index: slice) -> "Predictions": ...
-    def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
+    def __getitem__(self, index: slice) -> Predictions: ...
+    def __getitem__(self, index: int | slice) -> Prediction | Predictions:
         if isinstance(index, slice):
             rows = range(len(self))[index]
             corrected = {rows.index(row): labels for row, labels in self._corrected.items() if row in rows}

@@ -59,5 +59,5 @@ def _planes(array: Array) -> bytes:
     return np.ascontiguousarray(array).view(np.uint8).reshape(-1, array.itemsize).T.tobytes()
 
 
-def _from_planes(planes: bytes, dtype: "np.dtype[Any]", length: int) -> Array:
+def _from_planes(planes: bytes, dtype: np.dtype[Any], length: int) -> Array:
     return np.stack(list(np.frombuffer(planes, np.uint8).reshape(dtype.itemsize, length)), axis=1).view(dtype)[:, 0]

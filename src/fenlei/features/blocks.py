@@ -36,7 +36,7 @@ class Blocks:
         self.rows = [slice(*pair) for pair in itertools.pairwise(self.edges.tolist())]  # Of each block.
 
     @classmethod
-    def of(cls, offsets: Longs, columns: Ints, values: Floats, width: int) -> "Blocks":
+    def of(cls, offsets: Longs, columns: Ints, values: Floats, width: int) -> Blocks:
         """CSR arrays as one block."""
         return cls([ShelvedBlock(offsets[:-1], offsets[1:], columns, values)], width)
 
@@ -50,7 +50,7 @@ class Blocks:
             (number, rows[start:stop] - self.edges[number]) for number, (start, stop) in enumerate(cuts) if start < stop
         ]
 
-    def subset(self, rows: Longs) -> "Blocks":
+    def subset(self, rows: Longs) -> Blocks:
         """By rising row. The entries are shared."""
         chosen = ((self.blocks[number], places) for number, places in self.by_block(rows))
         return Blocks((one._replace(starts=one.starts[at], stops=one.stops[at]) for one, at in chosen), self.width)

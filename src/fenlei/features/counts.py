@@ -24,10 +24,10 @@ class TermCounts:
     matrix: csr_array  # Texts by terms, float32. A row's entries are in the text's order, not sorted.
     keys: Keys
 
-    def of_texts(self, rows: Longs) -> "TermCounts":
+    def of_texts(self, rows: Longs) -> TermCounts:
         return replace(self, matrix=self.matrix[rows])
 
-    def of_terms(self, terms: Longs) -> "TermCounts":
+    def of_terms(self, terms: Longs) -> TermCounts:
         """Only these terms, given by rising number."""
         if len(terms) == len(self.keys):
             return self

@@ -20,7 +20,7 @@ class LabelCounts:
     sizes: Longs  # The documents of each label.
     documents: int
 
-    def __add__(self, other: "LabelCounts") -> "LabelCounts":
+    def __add__(self, other: LabelCounts) -> LabelCounts:
         return LabelCounts(self.holders + other.holders, self.sizes + other.sizes, self.documents + other.documents)
 
 

@@ -30,7 +30,7 @@ class Space:
     selected: bool  # Whether the terms were chosen by a fit, so that no new one comes in.
 
     @classmethod
-    def of(cls, analyzer: Analyzer, counts: "TermCounts", *, selected: bool) -> tuple[Self, Vectors]:
+    def of(cls, analyzer: Analyzer, counts: TermCounts, *, selected: bool) -> tuple[Self, Vectors]:
         """The space of a corpus's terms, and its documents' counts in it."""
         matrix, vocabulary = counts.matrix, Vocabulary()
         vocabulary.add(counts.keys)

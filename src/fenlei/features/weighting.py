@@ -34,7 +34,7 @@ def lead_factor(lead: float, place: int) -> np.float32:
     return (np.float32(1) + boost) * np.float32(1 / (1 + 0.88 * lead))
 
 
-def concentration_weights(counts: "LabelCounts") -> tuple[Floats, Longs]:
+def concentration_weights(counts: LabelCounts) -> tuple[Floats, Longs]:
     """Each column's weight and document frequency.
 
     The weight is (0.2 + KL(labels | term ‖ labels) / H(labels)) · idf^⅓. A term's labels are smoothed

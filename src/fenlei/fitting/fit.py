@@ -80,7 +80,7 @@ class Fit:
         return facts, {**arrays, "corrected_texts": self.corrections.to_array()}
 
     @classmethod
-    def from_state(cls, facts: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> "Fit":
+    def from_state(cls, facts: Mapping[str, Any], arrays: Mapping[str, Array], settings: Settings) -> Fit:
         counts = Counter[str](facts["label_counts"])
         method = method_class(settings).from_arrays(arrays, sorted(counts), settings) if counts else None
         policy, corrections = Policy.from_facts(facts["policy"]), Corrections.from_array(arrays["corrected_texts"])

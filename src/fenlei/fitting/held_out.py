@@ -23,7 +23,7 @@ class HeldOut(NamedTuple):
     familiarity: Array
     truth: Flags
 
-    def take(self, chosen: Any) -> "HeldOut":
+    def take(self, chosen: Any) -> HeldOut:
         return HeldOut(self.rows[chosen], self.scores[chosen], self.familiarity[chosen], self.truth[chosen])
 
 

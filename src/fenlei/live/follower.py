@@ -7,7 +7,6 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from fenlei.decision.predictions import Predictions
 from fenlei.errors import StoreError
@@ -20,8 +19,6 @@ from fenlei.text.batch import Batch
 # Replaying one change takes about as long as reading this much of a snapshot.
 _BYTES_A_CHANGE = 2_000_000
 _SHORTEST_TAIL = 32
-
-Found = TypeVar("Found")
 
 
 class Follower:
@@ -176,7 +173,7 @@ class Follower:
             self._state = state
         return head.position
 
-    def _by_key(self, query: Callable[[Reader, Sequence[int]], Found]) -> Callable[[Sequence[int]], Found]:
+    def _by_key[Found](self, query: Callable[[Reader, Sequence[int]], Found]) -> Callable[[Sequence[int]], Found]:
         """Each call is a transaction of its own: a version stays until someone with the right to fit deletes it."""
 
         def ask(keys: Sequence[int]) -> Found:

@@ -25,7 +25,7 @@ class LiveModel:
         self.reading = self._store.reading
 
     @functools.cached_property
-    def follower(self) -> "Follower":
+    def follower(self) -> Follower:
         from fenlei.live.follower import Follower  # It loads Numba, which listing and counting do without.
 
         return Follower(self._store)

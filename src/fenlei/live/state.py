@@ -54,7 +54,7 @@ class State:
             log.warning("Cannot write %s (%s). Nothing is lost, but the model will open slowly.", path, error.strerror)
 
     @classmethod
-    def load(cls, path: Path, settings: Settings) -> "State | None":
+    def load(cls, path: Path, settings: Settings) -> State | None:
         try:
             facts, arrays = read_snapshot(path)
             return cls(Fit.from_state(facts, arrays, settings), *_stamp(facts))

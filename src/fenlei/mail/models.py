@@ -32,7 +32,7 @@ class MailModel(Protocol):
 
 
 class Local:
-    def __init__(self, model: "Classifier") -> None:
+    def __init__(self, model: Classifier) -> None:
         self._model = model
 
     def answer(self, text: str) -> Mapping[str, Any]:

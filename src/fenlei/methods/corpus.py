@@ -5,7 +5,7 @@ import threading
 from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -18,8 +18,6 @@ from fenlei.features.pages import Page, count_page, page_slices
 from fenlei.features.sparse import sparse_rows
 from fenlei.text.analyzers import Analyzer
 from fenlei.text.batch import Batch
-
-Result = TypeVar("Result")
 
 
 class Source(NamedTuple):
@@ -43,12 +41,12 @@ class Corpus:
     hashes: Array  # Of the texts, and unrelated to the order.
     labels: list[str]
     memberships: csr_array  # Documents by labels.
-    whole: "tuple[Corpus, Longs] | None" = None  # Of a subset, with its rows there.
+    whole: tuple[Corpus, Longs] | None = None  # Of a subset, with its rows there.
     _made: dict[Hashable, Any] = field(default_factory=dict)
     _making: threading.Lock = field(default_factory=threading.Lock)
 
     @classmethod
-    def of(cls, documents: Iterable[StoredDocument], source: Source | None = None) -> "Corpus":
+    def of(cls, documents: Iterable[StoredDocument], source: Source | None = None) -> Corpus:
         """It goes through the documents once, and keeps them only if there is no source to get them from again."""
         if source is None:
             held = {document.key: document for document in documents}
@@ -74,7 +72,7 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.keys)
 
-    def subset(self, rows: Longs) -> "Corpus":
+    def subset(self, rows: Longs) -> Corpus:
         """Some of the documents, by rising row. Their texts are not scanned again."""
         chosen = self.memberships[rows]
         used, columns = np.unique(chosen.indices, return_inverse=True)
@@ -103,7 +101,7 @@ class Corpus:
     def count_page(self, rows: slice, analyzer: Analyzer) -> Page:
         return count_page(analyzer.rewrite(Batch.of(self.texts[rows])), analyzer.kinds)
 
-    def once(self, name: Hashable, make: Callable[[], Result]) -> Result:
+    def once[Result](self, name: Hashable, make: Callable[[], Result]) -> Result:
         """What `make` gives, made once for all the fits that ask by this name."""
         with self._making:
             if name not in self._made:

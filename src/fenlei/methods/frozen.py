@@ -17,7 +17,7 @@ class FrozenMethod(Method):
         return []
 
     @classmethod
-    def fit(cls, corpus: "Corpus", settings: Settings) -> NoReturn:
+    def fit(cls, corpus: Corpus, settings: Settings) -> NoReturn:
         raise FrozenError("An export's method cannot be fitted.")
 
     def update(self, change: Change) -> NoReturn:

@@ -22,7 +22,7 @@ class Plain(NamedTuple):
     def sizes(self) -> Longs:
         return np.diff(self.offsets)
 
-    def of_terms(self, terms: Longs) -> "Plain":
+    def of_terms(self, terms: Longs) -> Plain:
         """These terms, in this order."""
         sizes = self.sizes[terms]
         offsets = np.append(0, sizes.cumsum())
@@ -37,7 +37,7 @@ class Plain(NamedTuple):
             self.parameters,
         )
 
-    def of_entries(self, kept: Array) -> "Plain":
+    def of_entries(self, kept: Array) -> Plain:
         """All terms, with only the flagged entries of their rows."""
         entries = np.flatnonzero(kept)
         return self._replace(

@@ -48,7 +48,7 @@ class Method(ABC):
 
     @classmethod
     @abstractmethod
-    def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
+    def fit(cls, corpus: Corpus, settings: Settings) -> Self:
         """Learn from a corpus of one document or more."""
 
     @classmethod

@@ -20,7 +20,7 @@ _WORTH_RENDERING = 16  # For fewer texts, setting `Render` up takes longer than 
 
 class _Waiting(NamedTuple):
     texts: list[str]
-    rows: "asyncio.Future[bytes]"
+    rows: asyncio.Future[bytes]
 
 
 class Answering:

@@ -54,5 +54,5 @@ def _parsed(body: bytes) -> Any:
     except orjson.JSONDecodeError:
         try:
             return json.loads(body)  # Slower, but it takes a lone surrogate and a byte order mark.
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise InputError('The body is not JSON in UTF-8. Send {"texts": ["…"]}.') from None

@@ -35,7 +35,7 @@ class _GeneralSettings:
 
 @dataclass(frozen=True)
 class Settings(suffix.SuffixSettings, RoughSettings, DecisionSettings, _GeneralSettings):
-    def changed(self, changes: Mapping[str, object]) -> "Settings":
+    def changed(self, changes: Mapping[str, object]) -> Settings:
         """These settings with some replaced. Values may be given as typed on a command line.
 
         Another `method` or `faithful` brings its own presets, but leaves what was set to something else.
@@ -73,7 +73,7 @@ class Settings(suffix.SuffixSettings, RoughSettings, DecisionSettings, _GeneralS
             if _FIELDS[name].metadata["tried_if"](self)
         }
 
-    def _preset(self) -> "Settings":
+    def _preset(self) -> Settings:
         entry = METHODS[self.method]
         if self.faithful and entry.faithful is None:
             raise SettingsError(f"No paper defines the method {self.method}, so it has no faithful form.")

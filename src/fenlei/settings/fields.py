@@ -49,7 +49,7 @@ def setting(
     )
 
 
-def checked_value(field: "dataclasses.Field[Any]", value: object) -> Any:
+def checked_value(field: dataclasses.Field[Any], value: object) -> Any:
     choices, between = field.metadata["choices"], field.metadata["between"]
     if value is None and field.default is None:
         return None

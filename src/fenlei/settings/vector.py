@@ -51,11 +51,11 @@ _LANGUAGES = tuple("ar ca da de el en es eu fi fr ga hi hu hy id it lt nl no pt 
 _FILE_NAME = re.compile(r"[^\n,]*\.(txt|dict?|csv|tsv|lst|utf8)|(\.{0,2}|~)/\S+", re.IGNORECASE)
 
 
-def _has_words(settings: "VectorSettings") -> bool:
+def _has_words(settings: VectorSettings) -> bool:
     return settings.analyzer != "ngrams"
 
 
-def _selects(settings: "VectorSettings") -> bool:
+def _selects(settings: VectorSettings) -> bool:
     return settings.selection != "none"
 
 

@@ -129,5 +129,5 @@ def _parse(decoder: json.JSONDecoder, text: str, at: str = "line {0.lineno}, col
     except json.JSONDecodeError as error:
         cause = re.sub(r"( starting)? at$", "", error.msg)
         raise InputError(f"It is not valid JSON ({cause} at {at.format(error)}). Mend it.") from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError("Its JSON nests too deeply, or holds an endless number. Mend it.") from None

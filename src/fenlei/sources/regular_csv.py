@@ -34,7 +34,7 @@ def regular_runs(
         try:
             table = pyarrow.csv.read_csv(pyarrow.py_buffer(memoryview(rest)[:end]), *options)
             columns = list(map(_texts, table.columns))
-        except (pyarrow.ArrowException, UnicodeDecodeError):  # Also when there is nothing to read.
+        except pyarrow.ArrowException, UnicodeDecodeError:  # Also when there is nothing to read.
             break
         yield Run(range(number, number + len(table)), list(zip(*columns, strict=True)))
         number, rest = number + len(table), rest[end:]

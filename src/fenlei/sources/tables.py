@@ -42,7 +42,7 @@ def table_records(file: File, runs: Iterable[Rows], unit: str, *, own_format: bo
         records.ids = None if layout.id is None else rows.as_typed(layout.id)
         if layout.label:
             cells = [rows.as_typed(name) for name in layout.label]
-            records.labels = cells[0] if len(cells) == 1 else list(map(LabelCells, *cells))
+            records.labels = cells[0] if len(cells) == 1 else list(map(LabelCells, *cells, strict=True))
         if own_format and file.options.labels != "ignored":
             records.weights, records.batches = (
                 rows.values(name) if name in rows.names else None for name in ("weight", "batch")

@@ -262,7 +262,7 @@ def _document(row: Any) -> StoredDocument:
         return StoredDocument(
             key, id, digest, _parse_labels(labels), weight, batch, time, text.decode("utf-8", "surrogatepass")
         )
-    except (ValueError, AttributeError):
+    except ValueError, AttributeError:
         raise sqlite3.DatabaseError(f"the text of document {id!r} is not UTF-8") from None
 
 
@@ -284,5 +284,5 @@ def _parse_settings(stored: str) -> Settings:
 def _parse(stored: str, kind: type) -> Any:
     try:
         return kind(json.loads(stored))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise sqlite3.DatabaseError(f"cannot read {stored!r}") from None

@@ -33,7 +33,7 @@ class Analyzer:
         """With what `to_arrays` kept."""
         return self
 
-    def with_edges(self, settings: Settings) -> "Analyzer":
+    def with_edges(self, settings: Settings) -> Analyzer:
         """One for which it also counts how a text begins and ends, unless its terms are words or selected."""
         return _WithEdges(self.fold_traditional) if type(self) is Analyzer and settings.selection == "none" else self
 

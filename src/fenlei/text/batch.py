@@ -18,14 +18,14 @@ class Batch(NamedTuple):
     lengths: Longs
 
     @staticmethod
-    def of(texts: Sequence[str]) -> "Batch":
+    def of(texts: Sequence[str]) -> Batch:
         return Batch(texts, np.fromiter(map(len, texts), _LENGTH, len(texts)))
 
     def code_points(self) -> Array:
         """The texts end to end. Fixed-width code points need no decoding, and keep Python's offsets."""
         return np.frombuffer(codecs.utf_32_le_encode("".join(self.texts), "surrogatepass")[0], _CODE_POINT)
 
-    def part(self, rows: slice) -> "Batch":
+    def part(self, rows: slice) -> Batch:
         return Batch(self.texts[rows], self.lengths[rows])
 
     def chunks(self, characters: int) -> list[slice]:

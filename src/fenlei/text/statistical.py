@@ -56,7 +56,11 @@ class Statistical(Words):
         return super().to_arrays() | {"analyzer_bonds": np.frombuffer(self.bonds, np.uint8)}
 
     def _cut_han(self, run: str) -> list[str]:
-        strengths = [0.0, *map(self._strengths.get, map(str.__add__, run, run[1:]), itertools.repeat(0.0)), 0.0]
+        strengths = [
+            0.0,
+            *map(self._strengths.get, map(str.__add__, run, run[1:], strict=False), itertools.repeat(0.0)),
+            0.0,
+        ]
         cuts = [
             at for at in range(1, len(run)) if not (own := strengths[at]) or strengths[at - 1] > own < strengths[at + 1]
         ]
@@ -67,7 +71,7 @@ class Statistical(Words):
         return dict(np.frombuffer(self.bonds, _BOND).tolist())
 
     @functools.cached_property
-    def _stretches(self) -> "regex.Pattern[str]":
+    def _stretches(self) -> regex.Pattern[str]:
         """Han to be cut, or else a word: one of the user's, or a stretch of another script."""
         own = [word for word in self._own_words if not word.isascii()]
         if not own:

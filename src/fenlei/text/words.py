@@ -134,7 +134,7 @@ class Words(Analyzer):
         return token
 
     @functools.cached_property
-    def _runs(self) -> "regex.Pattern[str]":
+    def _runs(self) -> regex.Pattern[str]:
         """Runs of letters. The user's words with other signs in them, as C++ has, are found first."""
         signed = sorted(word for word in self._own_words if not regex.fullmatch(f"{_IN_WORD}+", word))
         if not signed:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 class Writer(Protocol):
-    def render(self, batch: "list[Records]", answers: "Predictions") -> Any:
+    def render(self, batch: list[Records], answers: Predictions) -> Any:
         """The part of the work that threads may do in any order."""
 
     def write(self, rendered: Any) -> None: ...

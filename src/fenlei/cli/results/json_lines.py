@@ -27,13 +27,13 @@ class Fragments(NamedTuple):
     picks: Longs
 
     @staticmethod
-    def of(pieces: Iterable[str], picks: Array) -> "Fragments":
+    def of(pieces: Iterable[str], picks: Array) -> Fragments:
         encoded = [piece.encode() for piece in pieces]
         ends = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
         return Fragments(np.frombuffer(b"".join(encoded), np.uint8), ends, picks.astype(np.int64, copy=False).ravel())
 
     @staticmethod
-    def by_value(values: list[Any], piece: Callable[[Any], str]) -> "Fragments":
+    def by_value(values: list[Any], piece: Callable[[Any], str]) -> Fragments:
         numbers: dict[Hashable, int] = dict(zip(set(values), itertools.count()))
         return Fragments.of(map(piece, numbers), np.fromiter(map(numbers.__getitem__, values), np.int64, len(values)))
 

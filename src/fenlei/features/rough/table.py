@@ -46,14 +46,14 @@ class DecisionTable:
         """Rows that cannot be told apart have the same number."""
         return np.unique(self.hashes, return_inverse=True)[1]
 
-    def of_columns(self, columns: Longs) -> "DecisionTable":
+    def of_columns(self, columns: Longs) -> DecisionTable:
         return DecisionTable(self.levels[:, columns], self.decisions)
 
     def approximations(self, members: Flags) -> Approximations:
         inside, sizes = np.bincount(self.blocks, members), np.bincount(self.blocks)
         return Approximations((inside == sizes)[self.blocks], (inside > 0)[self.blocks])
 
-    def without_conflicts(self) -> "DecisionTable":
+    def without_conflicts(self) -> DecisionTable:
         """One row for each block. Its decision stands for the set of its rows' decisions.
 
         So no two rows conflict, and a reduct of the result keeps every class's lower and upper approximation.

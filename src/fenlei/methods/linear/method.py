@@ -49,7 +49,7 @@ class Linear(Method):
     cost: float  # That of the variation fitted.
 
     @classmethod
-    def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
+    def fit(cls, corpus: Corpus, settings: Settings) -> Self:
         from fenlei.methods.linear.training import train  # SciPy is slow to import, and scoring does without.
 
         analyzer = fit_analyzer(corpus.texts, settings).with_edges(settings)

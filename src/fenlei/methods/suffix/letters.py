@@ -43,7 +43,7 @@ class Texts(NamedTuple):
     def letters(self, row: int) -> Keys:
         return self.alphabet[self.ranks[self.starts[row] : self.starts[row + 1] - 1]]
 
-    def where(self, kept: Flags) -> "Texts":
+    def where(self, kept: Flags) -> Texts:
         sizes = np.diff(self.starts)
         ranks = self.ranks[: self.starts[-1]][kept.repeat(sizes)]
         return Texts(self.alphabet, np.append(ranks, np.zeros(DEPTH, np.uint32)), np.append(0, sizes[kept].cumsum()))

@@ -40,7 +40,7 @@ class Suffix(Method):
     index: Index
 
     @classmethod
-    def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
+    def fit(cls, corpus: Corpus, settings: Settings) -> Self:
         method = cls(settings, corpus.labels, Members.of([], corpus.labels), np.zeros(0, np.uint64), Index())
         method._add(corpus.documents)
         return method
@@ -88,7 +88,7 @@ class Suffix(Method):
         cosines = self._cosines_of(text)[0]
         places = np.flatnonzero(cosines)
         places = places[np.lexsort((self.hashes[places], -cosines[places]))[: max(count, 0)]]
-        return list(map(Neighbour, self.members.keys[places].tolist(), cosines[places].tolist()))
+        return list(map(Neighbour, self.members.keys[places].tolist(), cosines[places].tolist(), strict=True))
 
     def evidence(self, text: str, label: str) -> list[Passage]:
         """The longest passages shared with the documents that voted for the label.

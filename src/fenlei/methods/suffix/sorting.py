@@ -43,7 +43,7 @@ class Owners(NamedTuple):
     of_block: Ints
 
     @staticmethod
-    def of(starts: Longs) -> "Owners":
+    def of(starts: Longs) -> Owners:
         blocks = np.arange(0, starts[-1], 1 << _BLOCK_BITS)
         return Owners(starts, (starts.searchsorted(blocks, "right") - 1).astype(np.int32))
 

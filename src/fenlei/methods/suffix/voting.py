@@ -22,7 +22,7 @@ class Electorate(NamedTuple):
     sizes: Longs  # By column.
 
     @staticmethod
-    def of(members: Members) -> "Electorate":
+    def of(members: Members) -> Electorate:
         places = np.flatnonzero(members.weights[: members.count])
         rows, columns, _ = members.by_label(places, 1.0)
         sizes = np.bincount(columns, minlength=members.columns.used)

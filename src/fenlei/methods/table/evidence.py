@@ -17,7 +17,7 @@ from fenlei.text.spans import term_spans
 def table_evidence(table: Table, text: str, column: int) -> list[Passage]:
     batch, spans = Batch.of([text]), term_spans(text)
     shares = _shares(table, fold_table(), batch.code_points(), batch.lengths, column)
-    return list(map(Passage, spans.starts.tolist(), spans.stops.tolist(), shares.tolist()))
+    return list(map(Passage, spans.starts.tolist(), spans.stops.tolist(), shares.tolist(), strict=True))
 
 
 @kernel

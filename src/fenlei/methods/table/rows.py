@@ -28,12 +28,12 @@ class Rows(NamedTuple):
     def width(self) -> int:
         return int(self.sizes[WIDTH])
 
-    def with_room(self, rows: int) -> "Rows":
+    def with_room(self, rows: int) -> Rows:
         """These rows, in arrays where `has_room` holds."""
         dense = with_room(self.dense, (int(self.sizes[DENSE_USED]) + rows) * self.width + LANES)
         return Rows(dense, with_room(self.entries, int(self.sizes[ENTRIES_USED]) + rows * self.width // 2), self.sizes)
 
-    def widened(self, labels: int) -> "Rows":
+    def widened(self, labels: int) -> Rows:
         """These rows, with a column for so many labels."""
         if labels <= self.width:
             return self
@@ -42,7 +42,7 @@ class Rows(NamedTuple):
         dense[:-LANES].reshape(used, width)[:, : self.width] = self.dense[: used * self.width].reshape(used, -1)
         return Rows(dense, self.entries, np.array([width, used, self.sizes[ENTRIES_USED]]))
 
-    def trimmed(self) -> "Rows":
+    def trimmed(self) -> Rows:
         dense = self.dense[: self.sizes[DENSE_USED] * self.width + LANES]
         return Rows(dense, self.entries[: self.sizes[ENTRIES_USED]], self.sizes)
 

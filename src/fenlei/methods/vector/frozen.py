@@ -53,7 +53,7 @@ class FrozenVectors(FrozenMethod):
         self._products(vector._replace(offsets=np.arange(len(parts) + 1)), parts)
         if self._squared is not None:
             parts /= self._projection_norms(vector, self._squared)
-        return list(map(Passage, *self._space.places(text), parts[:, self.labels.index(label)].tolist()))
+        return list(map(Passage, *self._space.places(text), parts[:, self.labels.index(label)].tolist(), strict=True))
 
     def _packed(self, plain: Plain, weights: Floats) -> Weights:
         return Weights(*pack(plain.offsets, plain.labels, weights, len(self.labels)), np.arange(len(self.labels)))

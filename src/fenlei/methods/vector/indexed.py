@@ -57,7 +57,7 @@ class Indexed(Method):
         """What each term of one vector adds to a label's score."""
 
     @classmethod
-    def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
+    def fit(cls, corpus: Corpus, settings: Settings) -> Self:
         from fenlei.methods.terms import fit_terms  # SciPy is slow to import, and scoring does without.
 
         analyzer, term_counts, selected = fit_terms(corpus, settings)
@@ -85,7 +85,7 @@ class Indexed(Method):
         self._score(self._queries(batch, familiarity), scores)
 
     def evidence(self, text: str, label: str) -> list[Passage]:
-        return list(map(Passage, *self.space.places(text), self._parts(self._query(text), label).tolist()))
+        return list(map(Passage, *self.space.places(text), self._parts(self._query(text), label).tolist(), strict=True))
 
     def _query(self, text: str) -> Vectors:
         return self._queries(Batch.of([text]), np.empty(1, np.uint8))

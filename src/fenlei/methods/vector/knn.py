@@ -23,7 +23,9 @@ class Knn(Indexed):
             return []
         found, similarities, _ = self._election(self._query(text), count)
         order = np.lexsort((self.members.digests[found.places], -found.cosines))[:count]
-        return list(map(Neighbour, self.members.keys[found.places[order]].tolist(), similarities[order].tolist()))
+        return list(
+            map(Neighbour, self.members.keys[found.places[order]].tolist(), similarities[order].tolist(), strict=True)
+        )
 
     def _score(self, vectors: Vectors, scores: Floats) -> None:
         found, _, cast = self._election(vectors, self.settings.neighbours)

@@ -21,7 +21,7 @@ class Columns:
         self.in_order = np.array(list(self.of.values()), np.int64)
         self.used = len(labels) if used is None else used
 
-    def following(self, labels: list[str]) -> "Columns":
+    def following(self, labels: list[str]) -> Columns:
         fresh = itertools.count(self.used)
         return Columns(labels, [self.of[label] if label in self.of else next(fresh) for label in labels], next(fresh))
 

@@ -29,7 +29,7 @@ class Postings(NamedTuple):
     totals: Array  # float64 sums that the values are made from. Empty where each value comes from one vector.
     used: Longs  # One number: the entries in use.
 
-    def trimmed(self, terms: int) -> "Postings":
+    def trimmed(self, terms: int) -> Postings:
         used = self.used[0]
         return Postings(self.lists[:terms], self.columns[:used], self.values[:used], self.totals[:used], self.used)
 

@@ -25,7 +25,7 @@ class RoughKnn(Knn):
     met_since: set[int]
 
     @classmethod
-    def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
+    def fit(cls, corpus: Corpus, settings: Settings) -> Self:
         method = super().fit(corpus, settings)
         counts = corpus.counts_by(method.space.analyzer)
         occurs = np.zeros(len(counts.keys), bool)

@@ -53,7 +53,7 @@ class Stepped(Method):
         """See `take_steps`."""
 
     @classmethod
-    def fit(cls, corpus: "Corpus", settings: Settings) -> Self:
+    def fit(cls, corpus: Corpus, settings: Settings) -> Self:
         from fenlei.features.label_counts import count_by_label  # SciPy is slow to import, and scoring does without.
         from fenlei.methods.terms import fit_terms
 
@@ -112,7 +112,7 @@ class Stepped(Method):
         _, terms, values = self._weighted(self._counts([text]))
         parts, column = np.empty((len(terms), 1), np.float32), np.array([self.columns.of[label]])
         linear_scores(self.weights._replace(columns=column), Vectors(np.arange(len(terms) + 1), terms, values), parts)
-        return list(map(Passage, *self.space.places(text), parts[:, 0].tolist()))
+        return list(map(Passage, *self.space.places(text), parts[:, 0].tolist(), strict=True))
 
     def _counts(self, texts: Sequence[str]) -> Vectors:
         return self.space.counts(Batch.of(texts), np.empty(len(texts), np.uint8))
