@@ -64,6 +64,11 @@ def test_a_known_id_with_another_text_is_refused_whole(model):
     assert model.get(1).text == "别的"
 
 
+def test_a_document_that_an_import_relabels_in_passing_is_not_taken_for_one_of_its_rows(model):
+    model.add_documents([Document(TEXTS[0], "时政"), Document(TEXTS[0], "娱乐", "1")], replace=True)
+    assert (model.get(1).labels, len(model)) == (("娱乐",), 3)
+
+
 def test_a_document_belongs_to_the_batch_that_inserted_it(model):
     model.add_many([*TEXTS, "新片上映"], [*LABELS, "娱乐"], batch="second")
     model.relabel(1, "时政")

@@ -175,12 +175,12 @@ def _write_until_killed(path, first, acknowledgements):
     with Classifier(path) as model:
         for number in range(first, first + 1000):
             model.add(f"word{number}", f"label{number % 3}", id=f"n{number}")
-            os.write(acknowledgements, f"+{number} ".encode())
+            os.write(acknowledgements, f"+{number}\n".encode())
             if number % 3 == 0:
-                os.write(acknowledgements, f"?{number} ".encode())
+                os.write(acknowledgements, f"?{number}\n".encode())
                 model.remove(f"n{number}")
-                os.write(acknowledgements, f"-{number} ".encode())
-            if number % 20 == 10:
+                os.write(acknowledgements, f"-{number}\n".encode())
+            if number % 13 == 0:
                 model.rebuild()
 
 
@@ -197,17 +197,19 @@ def test_a_writer_killed_200_times_loses_no_acknowledged_change(path):
         )
         writer.start()
         os.close(writing)
-        time.sleep(chance.uniform(0, 0.06))
-        writer.kill()
-        writer.join()
-        assert writer.exitcode == -signal.SIGKILL
         with os.fdopen(reading) as pipe:
-            last_signs |= {f"n{word[1:]}": word[0] for word in pipe.read().split()}
+            # The writer sets the pace. With a fixed wait, a slow machine would kill each in the same overdue refit.
+            start, signs = time.perf_counter(), [pipe.readline() for _ in range(chance.randint(1, 3))]
+            time.sleep(chance.random() ** 2 * min(time.perf_counter() - start, 0.1))
+            writer.kill()
+            writer.join()
+            last_signs |= {f"n{sign[1:-1]}": sign[0] for sign in [*signs, *pipe]}
+        assert writer.exitcode == -signal.SIGKILL
         with Classifier(path) as model:
             ids = {document.id for document in model.documents()}
             assert all(sign == "?" or (id in ids) == (sign == "+") for id, sign in last_signs.items())
             assert set(model.classify(PROBES[0]).probabilities) == set(model.label_counts)
-    assert len(last_signs) > 50
+    assert len(last_signs) >= 200
 
 
 def test_no_byte_of_a_removed_text_is_left_after_a_rebuild(path):

@@ -7,7 +7,7 @@ import typer
 
 from fenlei.cli.inputs import Inputs, reads_sources
 from fenlei.cli.options import Assignments, KeepLast, MaxAge, Model, limits, open_model, parse_assignments
-from fenlei.cli.output import counted, note
+from fenlei.cli.output import counted, note, printable
 from fenlei.errors import ConflictError, InputError
 from fenlei.settings import METHODS, Settings
 
@@ -45,8 +45,10 @@ def train(
             _import(classifier, sources, batch, replace=False)
             if not len(classifier):
                 raise InputError("The sources hold no document to train on. Check the paths.")
-    except BaseException:
+    except BaseException as error:
         shutil.rmtree(model)
+        if isinstance(error, KeyboardInterrupt):
+            note(f"Training was not finished, so {printable(str(model))} was removed again.")
         raise
 
 

@@ -1,6 +1,5 @@
 """The rules by which documents enter a model, so that nothing is overwritten by accident."""
 
-import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -35,7 +34,6 @@ class Import:
     def __init__(self, writer: Writer, *, replace: bool = False, relabel: bool = False) -> None:
         self._writer, self._replace, self._relabel = writer, replace, replace or relabel
         self._report = ImportReport()
-        self._time = time.time()
 
     def run(self, documents: Iterable[Document], *, keep_ids: bool = True) -> ImportReport:
         """What it must remember is in the database, so without `keep_ids` it holds nothing for each document."""
@@ -51,7 +49,7 @@ class Import:
             id = self._take(document)
             if keep_ids:
                 self._report.ids.append(id)
-        self._report.conflicting = self._writer.count_conflicting(self._time)
+        self._report.conflicting = self._writer.count_conflicting()
         if settings.multi_label is None and id is not None:
             if unlabelled is not None:
                 check_label_count(several, (), unlabelled.origin)
@@ -125,7 +123,7 @@ class Import:
                 f"The id {id!r} already belongs to another text. Use another id or none, or overwrite it with replace."
             )
             raise ConflictError(at_origin(document.origin, message))
-        self._writer.insert(id, digest, document.labels, document.weight, document.batch, self._time, encoded)
+        self._writer.insert(id, digest, document.labels, document.weight, document.batch, encoded)
 
 
 def check_label_count(multi_label: bool | None, labels: tuple[str, ...], origin: str | None = None) -> None:

@@ -69,9 +69,12 @@ class LiveModel:
                 self.follower.refit(writer.floor + 1, wait=False)
             elif writer.changes:
                 self.follower.checkpoint(changes, writer.floor)
-        except StoreError as error:
+        except KeyboardInterrupt:
+            log.warning("Stopped while refitting. The change is stored, and the next use of the model refits.")
+            raise
+        except (StoreError, MemoryError) as error:
             # The change itself is committed, and an error would tell the caller that it is not.
-            log.warning("The change is stored, but refitting failed. %s", error)
+            log.warning("The change is stored, but refitting failed. %s", str(error) or "Memory ran out.")
 
     def size(self) -> int:
         with self.reading() as reader:
@@ -84,10 +87,15 @@ class LiveModel:
     def pages(self, size: int, *, label: str | None = None, batch: str | None = None) -> Iterator[list[StoredDocument]]:
         """The documents that are there now, by rising key. No lock is held between pages."""
         with self.reading() as reader:
-            after, stop = 0, reader.head().next_key
+            head = reader.head()
+        after, stop, found = 0, head.next_key, 0
         while after < stop:
             with self.reading() as reader:
                 page = reader.page(after=after, count=size, label=label, batch=batch)
+                found += len(page)
+                is_last = not page or page[-1].key + 1 >= stop
+                if is_last and label is None and batch is None and reader.head() == head:
+                    reader.check_size(found)
             after = page[-1].key if page else stop
             yield [document for document in page if document.key < stop]
 

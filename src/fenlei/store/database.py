@@ -61,6 +61,7 @@ class Database:
     def erase_deleted(self) -> None:
         """Rewrite the file without what was deleted, and empty the write-ahead log."""
         with self.connection() as connection:
+            connection.execute("REINDEX")  # Indexes have no checksums, and VACUUM would copy their damage.
             connection.execute("VACUUM")
             connection.execute(f"PRAGMA busy_timeout = {1000 * _WAIT_FOR_READERS}")
             busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
@@ -100,7 +101,11 @@ class Database:
         has_log = Path(f"{self.path}-wal").exists()
         mode = "mode=rw" if self.writable else "mode=ro" if has_log else "immutable=1"
         connection = sqlite3.connect(
-            f"{self.path.as_uri()}?{mode}", _WAIT_FOR_WRITERS, isolation_level=None, check_same_thread=False, uri=True
+            f"{self.path.as_uri()}?{mode}",
+            timeout=_WAIT_FOR_WRITERS,
+            isolation_level=None,
+            check_same_thread=False,
+            uri=True,
         )
         with contextlib.ExitStack() as on_error:
             on_error.callback(connection.close)
@@ -113,7 +118,10 @@ class Database:
         return connection
 
     def _check_format(self, connection: sqlite3.Connection) -> None:
-        owner, version = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+        try:
+            owner, version = connection.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
+        except UnicodeDecodeError:  # SQLite's complaint quotes the damaged bytes.
+            raise self.damaged("its schema cannot be read") from None
         if owner != APPLICATION_ID:
             raise self.damaged("it is not a fenlei database")
         if version > FORMAT_VERSION:

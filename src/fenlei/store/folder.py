@@ -8,7 +8,7 @@ from pathlib import Path
 
 from fenlei.errors import ConflictError, NotFoundError, StoreError
 from fenlei.settings import Settings
-from fenlei.store.beacon import open_beacon
+from fenlei.store.beacon import acknowledge, acknowledged, open_beacon
 from fenlei.store.database import Database
 from fenlei.store.records import LogEntry, Reader, Writer
 from fenlei.store.schema import SCHEMA
@@ -35,9 +35,9 @@ class Store:
             self._database = Database(folder / DATABASE)
             self.beacon = open_beacon(folder / "beacon", writable=self.writable)
         except OSError as error:
-            raise StoreError(
-                f"Cannot open the model {folder}: {error.strerror}. Check the path and your access."
-            ) from error
+            way_out = "Check the path, your access and the disk's free space."
+            raise StoreError(f"Cannot open the model {folder}: {error.strerror}. {way_out}") from error
+        self._check_nothing_is_lost(folder)
 
     @property
     def writable(self) -> bool:
@@ -58,7 +58,9 @@ class Store:
         with self._database.transaction(write=True) as connection:
             writer = Writer(connection)
             yield writer
-            self.beacon[0] = (writer.append_to_log() or writer.previous).token
+            head = writer.append_to_log() or writer.previous
+            self.beacon[0] = head.token
+        acknowledge(self.beacon, head.position)
 
     @contextlib.contextmanager
     def fitting(self, *, wait: bool = True) -> Iterator[bool]:
@@ -76,6 +78,17 @@ class Store:
     def close(self) -> None:
         self._database.close()
         self.beacon = open_beacon(None, writable=True)
+
+    def _check_nothing_is_lost(self, folder: Path) -> None:
+        committed = acknowledged(self.beacon)
+        with self.reading() as reader:
+            missing = committed - reader.head().position
+        if missing > 0:
+            self.close()
+            raise StoreError(
+                f"{folder} is damaged: its latest changes ({missing:,}) are missing. {DATABASE}-wal was harmed, or "
+                f"{DATABASE} was put back. Restore the whole folder, or delete {folder / 'beacon'} to do without them."
+            )
 
     def _create(self, folder: Path, settings: Settings | None) -> None:
         """The database appears whole, by rename, so one that is empty is known to be damaged."""

@@ -10,11 +10,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from fenlei.document import StoredDocument, digest_of, encode_text
+from fenlei.document import StoredDocument, encode_text
 from fenlei.settings import Settings
+from fenlei.store.rows import (
+    DOCUMENT_COLUMNS,
+    document_checksum,
+    dump_labels,
+    parse_labels,
+    sealed,
+    stored_document,
+    unsealed,
+)
 
-_SELECT = "SELECT key, id, digest, labels, weight, batch, time, text FROM documents WHERE "
+_SELECT = f"SELECT {DOCUMENT_COLUMNS} FROM documents WHERE "
 _PRESENT = _SELECT + "removed_at IS NULL "
+_INSERT = f"INSERT INTO documents ({DOCUMENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)"
 # The test on the text of `labels` is quick and lets too much through; the second is exact.
 _UNDER = (
     "AND (?2 IS NULL OR batch = ?2) AND (?1 IS NULL OR instr(labels, ?1) "
@@ -40,18 +50,19 @@ class Reader:
         self._run = connection.execute
 
     def settings(self) -> Settings:
-        return _parse_settings(self._one("SELECT json FROM settings")[0])
+        return _parse_settings(self._one("SELECT * FROM settings"))
 
     def head(self) -> LogEntry:
-        return LogEntry(*self._one("SELECT * FROM log ORDER BY position DESC LIMIT 1"))
+        return LogEntry(*unsealed(self._one("SELECT * FROM log ORDER BY position DESC LIMIT 1")))
 
     def entries_from(self, position: int) -> list[LogEntry]:
         return [
-            LogEntry(*row) for row in self._run("SELECT * FROM log WHERE position >= ? ORDER BY position", [position])
+            LogEntry(*unsealed(row))
+            for row in self._run("SELECT * FROM log WHERE position >= ? ORDER BY position", [position])
         ]
 
     def entry(self, position: int) -> LogEntry:
-        return LogEntry(*self._one("SELECT * FROM log WHERE position = ?", position))
+        return LogEntry(*unsealed(self._one("SELECT * FROM log WHERE position = ?", position)))
 
     def added_by(self, entry: LogEntry) -> list[StoredDocument]:
         return self._select(_SELECT + "key >= ? AND key < ? ORDER BY key", entry.first_key, entry.next_key)
@@ -114,15 +125,19 @@ class Reader:
         return bool(self._run("SELECT 1 FROM documents WHERE digest = ? AND removed_at IS NULL", [digest]).fetchone())
 
     def all_documents(self) -> Iterator[StoredDocument]:
-        """Every document, its text checked against its digest."""
+        count = 0
         for row in self._run(_PRESENT):
-            if not isinstance(row[-1], bytes) or digest_of(row[-1]) != row[2]:
-                raise sqlite3.DatabaseError(f"the text of document {row[1]!r} is not what was stored")
-            yield _document(row)
+            count += 1
+            yield stored_document(row)
+        self.check_size(count)
+
+    def check_size(self, found: int) -> None:
+        if found != (size := self.head().size):
+            raise sqlite3.DatabaseError(f"it holds {found:,} documents, not {size:,}")
 
     def label_set_counts(self) -> dict[tuple[str, ...], int]:
-        rows = self._run("SELECT labels, count(*) FROM documents WHERE removed_at IS NULL GROUP BY 1")
-        return {_parse_labels(labels): count for labels, count in rows}
+        counts = dict(self._run("SELECT min(key), count(*) FROM documents WHERE removed_at IS NULL GROUP BY labels"))
+        return {document.labels: counts[document.key] for document in self.fetch(list(counts))}
 
     def label_counts(self) -> dict[str, int]:
         counts = Counter[str]()
@@ -136,7 +151,7 @@ class Reader:
         )
 
     def _select(self, query: str, *values: object) -> list[StoredDocument]:
-        return [_document(row) for row in self._run(query, values)]
+        return [stored_document(row) for row in self._run(query, values)]
 
     def _one(self, query: str, *values: object) -> Any:
         row = self._run(query, values).fetchone()
@@ -156,6 +171,7 @@ class Writer(Reader):
         self.logged = False  # Whether it gets a log entry even if no document changes.
         self.retired: list[str] = []  # Ids.
         self._has_notes = False
+        self._time = time.time()
 
     def insert(
         self,
@@ -164,11 +180,13 @@ class Writer(Reader):
         labels: tuple[str, ...],
         weight: float,
         batch: str | None,
-        time: float,
         text: bytes,
+        *,
+        is_revision: bool = False,
     ) -> None:
-        row = (self.next_key, id, digest, _dump(labels), weight, batch, time, text)
-        self._run("INSERT INTO documents VALUES (?, NULL, ?, ?, ?, ?, ?, ?, ?)", row)
+        # A revision is a moment older, by which `met` and `count_conflicting` tell it from an insertion.
+        row = (self.next_key, id, digest, dump_labels(labels), weight, batch, self._time - is_revision / 1000, text)
+        self._run(_INSERT, (*row, document_checksum(*row)))
         self.next_key += 1
         self.added += 1
 
@@ -190,15 +208,21 @@ class Writer(Reader):
         if (labels, weight) != (document.labels, document.weight):
             self.remove(document.key)
             self.insert(
-                document.id, document.digest, labels, weight, document.batch, time.time(), encode_text(document.text)
+                document.id,
+                document.digest,
+                labels,
+                weight,
+                document.batch,
+                encode_text(document.text),
+                is_revision=True,
             )
 
     def met(self, id: str) -> tuple[bytes, tuple[str, ...], str] | None:
         """The digest, labels and stored id of what this transaction has noted or inserted under an id."""
         row = self._has_notes and self._run("SELECT digest, labels, stored_id FROM met WHERE id = ?", [id]).fetchone()
-        query = "SELECT digest, labels, id FROM documents WHERE id = ? AND removed_at IS NULL AND key >= ?"
-        row = row or self._run(query, (id, self.first_key)).fetchone()
-        return (row[0], _parse_labels(row[1]), row[2]) if row else None
+        query = "SELECT digest, labels, id FROM documents WHERE id = ? AND removed_at IS NULL AND key >= ? AND time = ?"
+        row = row or self._run(query, (id, self.first_key, self._time)).fetchone()
+        return (row[0], parse_labels(row[1]), row[2]) if row else None
 
     def note_met(self, id: str, digest: bytes, labels: tuple[str, ...], stored_id: str) -> None:
         """For a document that was there already. SQLite keeps a temporary table in a file once it grows."""
@@ -206,20 +230,22 @@ class Writer(Reader):
             self._run("CREATE TEMP TABLE IF NOT EXISTS met (id TEXT PRIMARY KEY, digest, labels, stored_id)")
             self._run("DELETE FROM met")
             self._has_notes = True
-        self._run("INSERT INTO met VALUES (?, ?, ?, ?)", (id, digest, _dump(labels), stored_id))
+        self._run("INSERT INTO met VALUES (?, ?, ?, ?)", (id, digest, dump_labels(labels), stored_id))
 
-    def count_conflicting(self, time: float) -> int:
-        """How many documents inserted now, with this time, have other labels than the first such with their text."""
+    def count_conflicting(self) -> int:
+        """How many documents inserted now have other labels than the first such with their text."""
         return self._one(
             "SELECT count(*) FROM documents later WHERE key > ?1 AND time = ?2 AND labels != ("
             "SELECT labels FROM documents WHERE digest = later.digest AND removed_at IS NULL "
             "AND key >= ?1 AND key < later.key AND time = ?2 ORDER BY key LIMIT 1)",
             self.first_key,
-            time,
+            self._time,
         )[0]
 
     def set_settings(self, settings: Settings) -> None:
-        self._run("REPLACE INTO settings (rowid, json) VALUES (1, ?)", [json.dumps(settings.in_use())])
+        self._run(
+            "REPLACE INTO settings (rowid, json, checksum) VALUES (1, ?, ?)", sealed(json.dumps(settings.in_use()))
+        )
         self.logged = True
 
     def require_fit(self) -> None:
@@ -248,41 +274,14 @@ class Writer(Reader):
             return None
         token, changes = secrets.randbits(63), before.changes + self.changes
         entry = LogEntry(self.position, token, self.size, changes, self.floor, self.first_key, self.next_key)
-        self._run("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
+        self._run("INSERT INTO log VALUES (?, ?, ?, ?, ?, ?, ?, ?)", sealed(*entry))
         return entry
 
 
 def _under(label: str | None, batch: str | None) -> tuple[str | None, str | None]:
-    return None if label is None else _dump(label), batch
-
-
-def _document(row: Any) -> StoredDocument:
-    key, id, digest, labels, weight, batch, time, text = row
-    try:
-        return StoredDocument(
-            key, id, digest, _parse_labels(labels), weight, batch, time, text.decode("utf-8", "surrogatepass")
-        )
-    except ValueError, AttributeError:
-        raise sqlite3.DatabaseError(f"the text of document {id!r} is not UTF-8") from None
-
-
-@functools.lru_cache(4096)
-def _dump(labels: str | tuple[str, ...]) -> str:
-    return json.dumps(labels, ensure_ascii=False)
-
-
-@functools.lru_cache(4096)
-def _parse_labels(stored: str) -> tuple[str, ...]:
-    return tuple(_parse(stored, list))
+    return None if label is None else dump_labels(label), batch
 
 
 @functools.lru_cache(16)
-def _parse_settings(stored: str) -> Settings:
-    return Settings().changed(_parse(stored, dict))
-
-
-def _parse(stored: str, kind: type) -> Any:
-    try:
-        return kind(json.loads(stored))
-    except ValueError, TypeError:
-        raise sqlite3.DatabaseError(f"cannot read {stored!r}") from None
+def _parse_settings(row: tuple[Any, ...]) -> Settings:
+    return Settings().changed(json.loads(*unsealed(row)))

@@ -8,8 +8,8 @@ PRAGMA page_size = 8192;
 PRAGMA application_id = {APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 
--- One row, a JSON object.
-CREATE TABLE settings (json TEXT NOT NULL);
+-- One row, a JSON object. `rows` defines every checksum.
+CREATE TABLE settings (json TEXT NOT NULL, checksum INTEGER NOT NULL);
 
 -- A row is one version of a document. It stays after its removal, for processes
 -- that have yet to replay that, and is deleted at the next fit.
@@ -22,6 +22,7 @@ CREATE TABLE documents (
     weight     REAL NOT NULL,
     batch      TEXT,
     time       REAL NOT NULL,     -- when it was written, in seconds since 1970
+    checksum   INTEGER NOT NULL,
     text       BLOB NOT NULL      -- UTF-8
 );
 CREATE UNIQUE INDEX by_id ON documents (id) WHERE removed_at IS NULL;
@@ -36,6 +37,7 @@ CREATE TABLE log (
     changes   INTEGER NOT NULL,   -- documents changed so far
     floor     INTEGER NOT NULL,   -- a fit made before this position is obsolete
     first_key INTEGER NOT NULL,   -- it added the keys from first_key up to, but not, next_key
-    next_key  INTEGER NOT NULL
+    next_key  INTEGER NOT NULL,
+    checksum  INTEGER NOT NULL
 );
 """
