@@ -27,3 +27,7 @@ class StoreError(FenleiError):
 
 class FrozenError(StoreError):
     """The model is an export, which takes no change and holds no documents."""
+
+
+class ClusterError(FenleiError):
+    """A cluster cannot be reached, or cannot do the job."""

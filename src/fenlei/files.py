@@ -10,12 +10,16 @@ from typing import IO
 from fenlei.errors import ConflictError, InputError
 
 
+def check_outside_models(path: Path) -> None:
+    if (path.resolve().parent / "documents.sqlite").exists():
+        raise ConflictError(f"{path} lies in a model's folder. Choose another place for the output.")
+
+
 @contextlib.contextmanager
 def written_whole(path: Path) -> Iterator[IO[bytes]]:
     """A stream whose bytes take the file's place, durably, if the block ends well."""
     target = path.resolve()
-    if (target.parent / "documents.sqlite").exists():
-        raise ConflictError(f"{path} lies in a model's folder. Choose another place for the output.")
+    check_outside_models(path)
     if target.exists() and not os.access(target, os.W_OK):
         raise ConflictError(f"{path} is read-only. Choose another name for the output.")
     partial = target.with_name(f".{os.urandom(6).hex()}.partial{target.suffix}")

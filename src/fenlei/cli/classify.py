@@ -2,6 +2,8 @@
 
 import collections
 import contextlib
+import functools
+import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
@@ -10,13 +12,16 @@ from typing import IO, TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fenlei.cli.cluster import Cluster, classify_on
 from fenlei.cli.inputs import NO_INPUTS, Inputs, reads_texts
 from fenlei.cli.options import Model, open_model
 from fenlei.cli.results import Writer
 from fenlei.document import LONGEST_TEXT, Document, checked_document
 from fenlei.errors import InputError
+from fenlei.settings import Settings
 
 if TYPE_CHECKING:
+    from fenlei.fitting.fit import Fit
     from fenlei.sources.records import Records
 
 _STANDARD_INPUT = Path("-")
@@ -40,6 +45,7 @@ def classify(
     top: Annotated[int | None, typer.Option(min=1, help="Show the probabilities of this many labels.")] = None,
     format: Annotated[Format | None, typer.Option(help="By default a table on a terminal, else jsonl.")] = None,
     output: Annotated[Path | None, typer.Option(help=f"Write to this file: {', '.join(_FORMS)}.")] = None,
+    cluster: Cluster = None,
 ) -> None:
     """Give each text its label. The source - is standard input, with one text a line."""
     from fenlei.cli.results.destination import destination
@@ -50,16 +56,21 @@ def classify(
     is_piped = _STANDARD_INPUT in sources.paths
     if is_piped and len(sources.paths) > 1:
         raise InputError("Give - or other sources, not both.")
+    if cluster is not None:
+        if texts or is_piped or output is None or format == Format.table:
+            raise InputError(
+                "With --cluster, give shards as SOURCE and a new folder as --output; --format is jsonl or csv."
+            )
+        classify_on(cluster, model, sources, format, output, functools.partial(_write_shard, top=top))
+        return
     form = _form(format, output)
     with contextlib.ExitStack() as held:
         classifier = held.enter_context(open_model(model))
         stream = held.enter_context(destination(output, [model, *sources.paths]))
-        several_labels = classifier.settings.multi_label or bool(classifier.settings.hierarchy)
-        writer = _writer(form, stream, held, top, several_labels=several_labels)
+        writer = _writer(form, stream, held, top, classifier.settings)
 
         def answer(batch: list[Records], threads: int | None = 1) -> Any:
-            batch_texts = batch[0].texts if len(batch) == 1 else [text for run in batch for text in run.texts]
-            return writer.render(batch, classifier.classify_many(batch_texts, threads=threads))
+            return writer.render(batch, classifier.classify_many(_texts_of(batch), threads=threads))
 
         if texts:
             writer.write(answer([Records("--text", texts, "line", range(1, len(texts) + 1))]))
@@ -76,6 +87,22 @@ def classify(
         writer.finish()
 
 
+def _write_shard(fit: Fit, runs: Iterable[Records], stream: IO[bytes], form: str, top: int | None) -> None:
+    """On one thread of a cluster's worker."""
+    from fenlei.sources.records import Records
+    from fenlei.text.batch import Batch
+
+    with contextlib.ExitStack() as held:
+        writer, batches = _writer(form, stream, held, top, fit.settings), _batches(runs)
+        for batch in itertools.chain([next(batches, [Records("", [], "line", [])])], batches):
+            writer.write(writer.render(batch, fit.predict(Batch.of(_texts_of(batch)), 1)))
+        writer.finish()
+
+
+def _texts_of(batch: list[Records]) -> list[str]:
+    return batch[0].texts if len(batch) == 1 else [text for run in batch for text in run.texts]
+
+
 def _form(format: Format | None, output: Path | None) -> str:
     if output is None:
         return format or ("table" if sys.stdout.isatty() else "jsonl")
@@ -87,9 +114,8 @@ def _form(format: Format | None, output: Path | None) -> str:
     return by_suffix or format or "jsonl"
 
 
-def _writer(
-    form: str, stream: IO[bytes], held: contextlib.ExitStack, top: int | None, *, several_labels: bool
-) -> Writer:
+def _writer(form: str, stream: IO[bytes], held: contextlib.ExitStack, top: int | None, settings: Settings) -> Writer:
+    several_labels = bool(settings.multi_label or settings.hierarchy)
     if form == "jsonl":
         from fenlei.cli.results.json_lines import JsonLines
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from fenlei.cli.cluster import Cluster, train_on
 from fenlei.cli.inputs import Inputs, reads_sources
 from fenlei.cli.options import Assignments, KeepLast, MaxAge, Model, limits, open_model, parse_assignments
 from fenlei.cli.output import counted, note, printable
@@ -28,14 +29,20 @@ def train(
     batch: Batch = None,
     keep_last: KeepLast = None,
     max_age: MaxAge = None,
+    cluster: Cluster = None,
 ) -> None:
-    """Create a model from labelled documents."""
+    """Create a model from labelled documents. With --cluster it is an export."""
     from fenlei.classifier import Classifier
 
     given = {"method": method, "multi_label": multi_label, "hierarchy": hierarchy}
     settings: dict[str, Any] = parse_assignments(assignments) | {name: value for name, value in given.items() if value}
     settings |= limits(keep_last, max_age)
-    Settings().changed(settings)
+    checked = Settings().changed(settings)
+    if cluster is not None:
+        if batch is not None or checked.keep_last or checked.max_age:
+            raise InputError("A cluster trains an export, which holds no documents for --batch, keep_last or max_age.")
+        train_on(cluster, model, sources, checked)
+        return
     try:
         model.mkdir(parents=True)
     except FileExistsError:

@@ -164,8 +164,12 @@ class Indexed(Method):
             sizes = np.diff(counts.offsets)
             present = (weights > 0).repeat(sizes)
             counts = Vectors(np.append(0, sizes[places].cumsum()), counts.terms[present], counts.values[present])
-        self._make_room(counts, places)
-        self._add(self._documents(counts), places, 1.0)
+        self.sum_vectors(self._documents(counts), places)
+
+    def sum_vectors(self, vectors: Vectors, places: Longs) -> None:
+        """Make the indexes anew, from one vector for each place."""
+        self._make_room(vectors, places)
+        self._add(vectors, places, 1.0)
 
     def to_arrays(self) -> dict[str, Array]:
         arrays = self.space.to_arrays() | self.members.to_arrays()
