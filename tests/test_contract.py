@@ -10,60 +10,61 @@ from fenlei.settings import METHODS
 from tests.samples import accuracy, topic_corpus
 
 EXACT = {"suffix", "knn", "centroid", "bayes", "flp"}
+FORMS = {name: {"method": name} for name in METHODS} | {"lsa": {"method": "linear", "concepts": "lsa"}}
 NEVER_REFIT = {"refit_share": 100}
 
 
-@pytest.fixture(params=METHODS)
-def method(request):
-    return request.param
+@pytest.fixture(params=FORMS)
+def form(request):
+    return FORMS[request.param]
 
 
-def trained(method, path=None, size=200, **settings):
-    model = Classifier(path, method=method, **settings)
+def trained(form, path=None, size=200, **settings):
+    model = Classifier(path, **form, **settings)
     model.add_many(*topic_corpus(size), ids=range(size))
     return model
 
 
 @pytest.mark.parametrize("han", [False, True])
-def test_it_learns_separable_topics(method, han):
-    model = Classifier(method=method)
+def test_it_learns_separable_topics(form, han):
+    model = Classifier(**form)
     model.add_many(*topic_corpus(200, han=han))
     assert accuracy(model, *topic_corpus(200, seed=1, han=han)) >= 0.9
 
 
-def test_scores_are_by_sorted_label_and_alike_for_one_text_and_many(method):
-    model, (texts, _) = trained(method), topic_corpus(20, seed=1)
+def test_scores_are_by_sorted_label_and_alike_for_one_text_and_many(form):
+    model, (texts, _) = trained(form), topic_corpus(20, seed=1)
     scores = model.raw_scores(texts)
     assert scores.shape == (20, 4)
     assert [sorted(model.label_counts)[column] for column in scores.argmax(1)] == model.classify_many(texts).best
     np.testing.assert_allclose(scores, np.vstack([model.raw_scores([text]) for text in texts]), atol=1e-6)
 
 
-def test_order_of_input_and_threads_change_nothing(method):
+def test_order_of_input_and_threads_change_nothing(form):
     rows = list(zip(*topic_corpus(200, signal=0.2), strict=True))
     probes, _ = topic_corpus(2000, seed=1, signal=0.2)
     results = []
     for threads, order in enumerate(
         [sorted(rows, key=lambda row: row[1]), rows[::-1], random.Random(0).sample(rows, 200)], 1
     ):
-        model = Classifier(method=method)
+        model = Classifier(**form)
         model.add_many(*zip(*order, strict=True))
         results.append(model.classify_many(probes, threads=threads).probabilities)
-    np.testing.assert_array_equal(results[0], results[1])
-    np.testing.assert_array_equal(results[0], results[2])
+    rounding = 1e-6 if "concepts" in form else 0  # How BLAS rounds depends on a batch's size.
+    np.testing.assert_allclose(results[1:], [results[0]] * 2, rtol=0, atol=rounding)
 
 
-def test_a_new_word_under_a_new_label_counts_at_once_and_goes_with_its_document(method):
-    model = trained(method)
+def test_a_new_word_under_a_new_label_counts_at_once_and_goes_with_its_document(form):
+    model = trained(form)
     id = model.add("元宇宙", "新闻")
     assert model.classify("元宇宙").label == "新闻"
     model.remove(id)
     assert "新闻" not in model.classify("元宇宙").probabilities
 
 
-def test_another_opening_reaches_the_same_state(method, tmp_path):
+def test_another_opening_reaches_the_same_state(form, tmp_path):
     probes, _ = topic_corpus(30, seed=1)
-    with trained(method, tmp_path / "m", **NEVER_REFIT) as model:
+    with trained(form, tmp_path / "m", **NEVER_REFIT) as model:
         for number, (text, label) in enumerate(zip(*topic_corpus(45, labels=6, seed=2), strict=True)):
             model.add(text, label)
             model.remove(number)
@@ -72,17 +73,17 @@ def test_another_opening_reaches_the_same_state(method, tmp_path):
             np.testing.assert_allclose(other.raw_scores(probes), model.raw_scores(probes), atol=1e-6)
 
 
-def test_any_history_stays_with_a_fresh_build(method):
-    model, chance = trained(method, **NEVER_REFIT), random.Random(0)
+def test_any_history_stays_with_a_fresh_build(form):
+    model, chance = trained(form, **NEVER_REFIT), random.Random(0)
     for number, (text, label) in enumerate(zip(*topic_corpus(60, labels=5, seed=2), strict=True)):
         model.add(text, label, weight=chance.choice([1, 1, 2]))
         model.remove(number)
     model.relabel(100, "topic0")
     model.remove_label("topic3")
-    fresh = Classifier(method=method)
+    fresh = Classifier(**form)
     fresh.add_documents(list(model.documents()))
     probes = topic_corpus(200, labels=3, seed=1)
-    if method in EXACT:
+    if form["method"] in EXACT:
         np.testing.assert_allclose(model.raw_scores(probes[0]), fresh.raw_scores(probes[0]), rtol=1e-5, atol=1e-5)
     else:
         assert accuracy(model, *probes) >= accuracy(fresh, *probes) - 0.03
@@ -101,23 +102,23 @@ def test_any_history_stays_with_a_fresh_build(method):
     ],
     ids=["two documents", "one class", "one text twice", "no terms", "a million times"],
 )
-def test_degenerate_corpora_give_finite_scores(method, texts, labels):
-    model = Classifier(method=method)
+def test_degenerate_corpora_give_finite_scores(form, texts, labels):
+    model = Classifier(**form)
     model.add_many(texts, labels)
     predictions = model.classify_many([*texts, "", "\0\ud800", "a" * 100_000])
     assert np.isfinite(predictions.scores).all()
     np.testing.assert_allclose(predictions.probabilities.sum(axis=1), 1)
 
 
-def test_it_abstains_on_empty_and_wholly_unknown_text(method):
-    predictions = trained(method).classify_many(["", " \n\u3000", "Привет, мир!"])
+def test_it_abstains_on_empty_and_wholly_unknown_text(form):
+    predictions = trained(form).classify_many(["", " \n\u3000", "Привет, мир!"])
     assert predictions.best == [None] * 3
     assert predictions.reasons == ["empty text", "empty text", "no known terms"]
 
 
-def test_a_correction_sticks_against_its_copies_and_teaches_the_method(method, tmp_path):
+def test_a_correction_sticks_against_its_copies_and_teaches_the_method(form, tmp_path):
     (text, other, *_), _ = topic_corpus(2)
-    with trained(method, tmp_path, min_confidence=0.9) as model:
+    with trained(form, tmp_path, min_confidence=0.9) as model:
         model.add_many([text] * 15, ["topic0"] * 15, ids=range(1000, 1015))
         before = model.raw_scores([text])[0]
         model.relabel(0, "topic2")

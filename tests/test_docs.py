@@ -13,7 +13,16 @@ def examples_of(page):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "README.zh.md", "docs/python.md", "docs/answers.md", "docs/export.md", "docs/live.md"]
+    "page",
+    [
+        "README.md",
+        "README.zh.md",
+        "docs/python.md",
+        "docs/answers.md",
+        "docs/concepts.md",
+        "docs/export.md",
+        "docs/live.md",
+    ],
 )
 def test_the_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

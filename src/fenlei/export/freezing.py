@@ -32,6 +32,11 @@ class Frozen(NamedTuple):
 
 
 def freeze(method: Method) -> Frozen:
+    if method.settings.concepts:
+        raise InputError(
+            "A concept space answers by comparing a text with the training documents' vectors, which an export "
+            "leaves out. Copy the model's folder, or configure concepts=none first."
+        )
     if isinstance(method, Linear):
         return _of_linear(method)
     if isinstance(method, Stepped):

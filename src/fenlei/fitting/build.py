@@ -41,7 +41,11 @@ def build(corpus: Corpus, settings: Settings) -> Fit:
         corrections.update(corpus.source.documents(corrected.keys[page].tolist()))
     if not label_counts:
         return Fit(settings, None, label_counts, unlabelled, Policy(Softmax(1.0)), corrections)
-    method, held = _fit_and_hold_out(corpus, settings)
+    method, held = _fit_and_hold_out(corpus, settings.without_concepts())
+    if settings.concepts:
+        from fenlei.fitting.joining import join  # Other fits need not import it.
+
+        method, held = join(method, held, corpus, settings)
     held = held.take(held.familiarity == Familiarity.KNOWN)
     policy = _several_labels(held, method, corpus, unlabelled) if settings.multi_label else _one_label(held, method)
     return Fit(settings, method, label_counts, unlabelled, policy, corrections)

@@ -52,6 +52,7 @@ class Follower:
                 fitted_at = self.fit_since(since)
                 with self._upkeep.writing() as writer:
                     writer.forget_before(fitted_at)
+                    self._upkeep.vectors.prune(writer.digests())
 
     def fit_since(self, since: int) -> int:
         """The position of the saved fit, made afresh if it is before this one. The caller has the right to fit."""

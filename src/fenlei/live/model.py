@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from fenlei.document import StoredDocument
 from fenlei.errors import StoreError
+from fenlei.live import vectors
 from fenlei.live.retiring import retire, retirement_note
 from fenlei.store.folder import Store
 from fenlei.store.records import Writer
@@ -52,10 +53,13 @@ class LiveModel:
         with self._changed_store.writing() as writer:
             yield writer
             retire(writer)
-            share, before = writer.settings().refit_share, writer.previous
+            settings, before = writer.settings(), writer.previous
+            share = settings.refit_share
             # Past this much, one change is quicker to refit than to replay. And an empty fit cannot be updated.
             if writer.changes > min(share, 1) * before.size or 0 < writer.removed == before.size:
                 writer.require_fit()
+            if settings.encoder:
+                vectors.encode_new(writer, self._store.vectors, settings.encoder)
             fitted = writer.entry(before.floor)
         if writer.retired:
             log.info(retirement_note(writer.retired))
@@ -102,6 +106,7 @@ class LiveModel:
     def rebuild(self) -> None:
         with self._store.writing() as writer:
             writer.logged = True  # A position of its own, which every earlier fit is before.
+            vectors.renew(writer, self._store.vectors)
         self.follower.refit(writer.position)
         self._store.erase_deleted()
 

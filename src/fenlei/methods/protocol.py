@@ -89,5 +89,6 @@ class Method(ABC):
 
 
 def method_class(settings: Settings) -> type[Method]:
-    found: type[Method] = pkgutil.resolve_name(METHODS[settings.method].location)
+    location = "fenlei.methods.concepts.method:Joined" if settings.concepts else METHODS[settings.method].location
+    found: type[Method] = pkgutil.resolve_name(location)
     return found

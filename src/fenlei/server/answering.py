@@ -28,11 +28,12 @@ class Answering:
 
     def __init__(self, model: Classifier, render: Render) -> None:
         self._model, self._render = model, render
+        self._is_slow = bool(model.settings.concepts)
         self._waiting: dict[int | None, list[_Waiting]] = {}
 
     async def rows(self, texts: list[str], top: int | None) -> bytes:
         """The answers as JSON objects with commas between."""
-        if len(texts) > _MOST_TEXTS or sum(map(len, texts)) > _MOST_CHARACTERS:
+        if self._is_slow or len(texts) > _MOST_TEXTS or sum(map(len, texts)) > _MOST_CHARACTERS:
             # Not among the routes' threads, all of which may hold changes that wait for a refit.
             return (await asyncio.to_thread(self._answer, [texts], top, None))[0]
         loop = asyncio.get_running_loop()

@@ -13,6 +13,7 @@ from starlette.types import ASGIApp
 
 from fenlei.classifier import Classifier
 from fenlei.errors import FenleiError, InputError
+from fenlei.features.concepts.encoder import encoder_named
 from fenlei.server.answering import Render
 from fenlei.server.app import create_app
 from fenlei.server.guard import Access
@@ -36,6 +37,8 @@ def serve(model: Classifier, listener: socket.socket, access: Access, render: Re
     # Uvicorn finishes the running requests, and then sends the signal on to this handler.
     for stopping in (signal.SIGTERM, signal.SIGINT):
         signal.signal(stopping, lambda *_: sys.exit(0))
+    if encoder := model.settings.encoder:
+        encoder_named(encoder).probe()  # One that cannot be loaded fails now, and not in every request.
     with model.in_background():
         app = create_app(model, access, render)
         _rehearse(model, render)

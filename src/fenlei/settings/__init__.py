@@ -8,6 +8,7 @@ from typing import Any
 
 from fenlei.errors import SettingsError
 from fenlei.settings import suffix, vector
+from fenlei.settings.concepts import ConceptSettings
 from fenlei.settings.decision import DecisionSettings
 from fenlei.settings.fields import checked_value, setting
 from fenlei.settings.rough import RoughSettings
@@ -34,7 +35,7 @@ class _GeneralSettings:
 
 
 @dataclass(frozen=True)
-class Settings(suffix.SuffixSettings, RoughSettings, DecisionSettings, _GeneralSettings):
+class Settings(ConceptSettings, suffix.SuffixSettings, RoughSettings, DecisionSettings, _GeneralSettings):
     def changed(self, changes: Mapping[str, object]) -> Settings:
         """These settings with some replaced. Values may be given as typed on a command line.
 

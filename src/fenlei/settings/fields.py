@@ -38,12 +38,14 @@ def setting(
     methods: tuple[str, ...] = (),
     tries: tuple[object, ...] = (),
     tried_if: Callable[[Any], object] = lambda _: True,
+    tidy: Callable[[str], str] = str,
 ) -> Any:
     """`refits` is false where neither fitting nor updating reads the setting. No `methods` means all.
 
     `tune` searches the values in `tries`, the most promising first, whenever `tried_if` holds for the settings.
+    `tidy` gives a string the form in which it is stored.
     """
-    checks = {"choices": choices, "between": between, "methods": methods}
+    checks = {"choices": choices, "between": between, "methods": methods, "tidy": tidy}
     return dataclasses.field(
         default=default, metadata={"help": help, "refits": refits, "tries": tries, "tried_if": tried_if, **checks}
     )
@@ -60,7 +62,9 @@ def checked_value(field: dataclasses.Field[Any], value: object) -> Any:
         checked = _number(value, field.type, *between)
     else:
         wanted = f"one of {', '.join(choices)}" if choices else "a string"
-        checked = value if isinstance(value, str) and (not choices or value in choices) else None  # type: ignore[assignment]
+        checked = (
+            field.metadata["tidy"](value) if isinstance(value, str) and (not choices or value in choices) else None
+        )
     if checked is None:
         raise SettingsError(f"The setting {field.name} must be {wanted}, not {value!r}.")
     return checked

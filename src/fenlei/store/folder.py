@@ -12,6 +12,7 @@ from fenlei.store.beacon import acknowledge, acknowledged, open_beacon
 from fenlei.store.database import Database
 from fenlei.store.records import LogEntry, Reader, Writer
 from fenlei.store.schema import SCHEMA
+from fenlei.store.vectors import VectorFile
 
 DATABASE = "documents.sqlite"
 _UNFINISHED_DATABASE = "documents.partial"
@@ -24,6 +25,7 @@ class Store:
         self.folder = folder
         self._database = Database(None)
         self._fitting = threading.Lock()
+        self.vectors = VectorFile(folder)
         if folder is None:
             with self._database.connection() as connection:
                 _initialise(connection, Settings().changed(new_settings or {}))
@@ -77,6 +79,7 @@ class Store:
 
     def close(self) -> None:
         self._database.close()
+        self.vectors.close()
         self.beacon = open_beacon(None, writable=True)
 
     def _check_nothing_is_lost(self, folder: Path) -> None:

@@ -135,6 +135,11 @@ class Reader:
         if found != (size := self.head().size):
             raise sqlite3.DatabaseError(f"it holds {found:,} documents, not {size:,}")
 
+    def digests(self) -> Iterator[bytes]:
+        """Of every version that a process may still replay. The query runs only if they are read."""
+        for (digest,) in self._run("SELECT digest FROM documents"):
+            yield digest
+
     def label_set_counts(self) -> dict[tuple[str, ...], int]:
         counts = dict(self._run("SELECT min(key), count(*) FROM documents WHERE removed_at IS NULL GROUP BY labels"))
         return {document.labels: counts[document.key] for document in self.fetch(list(counts))}

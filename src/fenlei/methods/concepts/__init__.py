@@ -1,0 +1,1 @@
+"""The n-gram method joined with an SVM in a concept space."""
