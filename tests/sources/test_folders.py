@@ -115,7 +115,17 @@ def test_a_document_over_the_limit_is_refused(save):
 
 
 @pytest.mark.parametrize("name", ["one.txt", "one.csv"])
-@pytest.mark.parametrize("text", ["Meet me at the café", "I live in Zürich now", "It costs £5 a month"])
-def test_utf8_with_a_single_accent_is_read_right(tmp_path, name, text):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Meet me at the café",
+        "It costs £5 a month",
+        "great 👍👍 food ❤️",
+        "😀 café is nice",
+        "😀股市午后大涨",
+        "𝐛𝐨𝐥𝐝 move",
+    ],
+)
+def test_utf8_with_a_single_accent_or_with_emoji_is_read_right(tmp_path, name, text):
     (tmp_path / name).write_text(f"text,label\n{text},a\n" if name.endswith("csv") else text, encoding="utf-8")
     assert [document.text for document in read(tmp_path / name, label="a")] == [text]

@@ -1,14 +1,17 @@
 """Bytes to text. Resiliparse names the encoding, unless the user or the format does."""
 
 import itertools
+import re
 from collections import Counter
 from typing import IO
 
-from resiliparse.parse.encoding import EncodingDetector, bytes_to_str, detect_encoding, map_encoding_to_html5
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
 
 _BLOCK, _TELLING_BLOCKS = 1 << 16, 16
 # The detector grows sure with each character that fits, and a single é is not enough for it.
 _READINGS = 4
+# It takes UTF-8's plane 1, where the emoji are, for broken bytes. So it is shown them in plane 2.
+_PLANE_1, _PLANE_2 = re.compile(rb"\xf0[\x90-\x9f]"), b"\xf0\xa0"
 
 
 def declared(charset: str | None) -> str | None:
@@ -19,12 +22,7 @@ def declared(charset: str | None) -> str | None:
 
 def decode(content: bytes, encoding: str | None = None, met: Counter[str] | None = None, *, html: bool = False) -> str:
     """The text, with Unix line ends. Its encoding is counted in `met`."""
-    # The HTML5 names lack some that it detects, such as Korean cp949, and would give UTF-8 for them.
-    encoding = (
-        encoding
-        or detect_encoding(content * _READINGS, max_len=0, html5_compatible=False, from_html_meta=html)
-        or "utf-8"
-    )
+    encoding = encoding or _detected(content, html=html)
     if met is not None:
         met["ascii" if content.isascii() else encoding] += 1
     text: str = bytes_to_str(content, encoding, errors="replace", fallback_encodings=())
@@ -35,8 +33,10 @@ def stream_encoding(stream: IO[bytes]) -> str:
     """The encoding of a file that may not fit in memory."""
     blocks = iter(lambda: stream.read(_BLOCK), b"")
     telling = list(itertools.islice(itertools.filterfalse(bytes.isascii, blocks), _TELLING_BLOCKS))
-    if not telling:
-        return "ascii"
-    detector = EncodingDetector()
-    detector.update(b"".join(telling) * _READINGS)
-    return detector.encoding(html5_compatible=False) or "utf-8"
+    return _detected(b"".join(telling)) if telling else "ascii"
+
+
+def _detected(content: bytes, *, html: bool = False) -> str:
+    shown = _PLANE_1.sub(_PLANE_2, content) * _READINGS
+    # The HTML5 names lack some that it detects, such as Korean cp949, and would give UTF-8 for them.
+    return detect_encoding(shown, max_len=0, html5_compatible=False, from_html_meta=html) or "utf-8"
