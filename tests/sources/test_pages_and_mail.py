@@ -38,13 +38,29 @@ def test_a_page_gives_its_title_and_visible_text(save, name):
     assert texts(save(name, PAGES[name])) == [VISIBLE]
 
 
-def test_a_warc_gives_its_pages(save, caplog):
-    def record(response):
-        head = "WARC/1.0\r\nWARC-Type: response\r\nContent-Type: application/http; msgtype=response\r\n"
-        return gzip.compress(f"{head}Content-Length: {len(response)}\r\n\r\n".encode() + response + b"\r\n\r\n")
+def as_warc(*responses):
+    head = b"WARC/1.0\r\nWARC-Type: response\r\nContent-Type: application/http; msgtype=response\r\n"
+    return b"".join(b"%sContent-Length: %d\r\n\r\n%s\r\n\r\n" % (head, len(one), one) for one in responses)
 
+
+def test_a_warc_cut_within_a_page_is_refused(save):
+    with pytest.raises(InputError, match="record 2: The file ends within it"):
+        texts(save("crawl.warc", as_warc(RESPONSE, RESPONSE)[:-30]))
+
+
+@pytest.mark.parametrize("lie", [b"Content-Encoding: gzip", b"Content-Encoding: utf-8", b"Transfer-Encoding: chunked"])
+def test_a_page_that_a_server_sent_amiss_spoils_no_other(save, lie):
+    amiss, unix = RESPONSE.replace(b"OK", b"OK\r\n" + lie), RESPONSE.replace(b"\r\n", b"\n")
+    path = save("crawl.warc", as_warc(amiss, RESPONSE, unix))
+    with pytest.raises(InputError, match="record 1: It cannot be read"):
+        texts(path)
+    assert texts(path, skip_bad=True) == [VISIBLE] * 2
+
+
+def test_a_warc_gives_its_pages(save, caplog):
     image = b"HTTP/1.1 200 OK\r\nContent-Type: image/png\r\n\r\n\x89PNG"
-    assert texts(save("crawl.warc.gz", record(RESPONSE) + record(image) + record(RESPONSE))) == [VISIBLE] * 2
+    packed = b"".join(gzip.compress(as_warc(one)) for one in (RESPONSE, image, RESPONSE))
+    assert texts(save("crawl.warc.gz", packed)) == [VISIBLE] * 2
     assert "record 2" in caplog.text
 
 
@@ -83,6 +99,14 @@ def test_parts_give_their_text_and_attachments_their_names():
 def test_a_message_nests_only_so_deep(depth):
     with pytest.raises(InputError, match="nests"):
         message_text(b"Content-Type: message/rfc822\n\n" * depth)
+
+
+@pytest.mark.parametrize(
+    "parameter", ["name*=idna''%ff", "name*=utf-7''+2AA-", "charset*=a\0b''x", f"name*{'9' * 5000}=x"], ids=range(4)
+)
+def test_a_parameter_that_cannot_be_decoded_is_a_clear_error(parameter):
+    with pytest.raises(InputError, match="header of the message cannot be read"):
+        message_text(f"Content-Type: text/plain; {parameter}\n\nAt noon.".encode())
 
 
 def test_an_mbox_is_cut_between_messages_only(save):

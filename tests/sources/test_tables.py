@@ -1,7 +1,12 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
+import zipfile
+from pathlib import Path
+from xml.sax.saxutils import escape
 
 import pyarrow
 import pyarrow.parquet
@@ -44,9 +49,25 @@ def as_workbook(**sheets):
     return content.getvalue()
 
 
-def as_parquet(rows):
+def as_open_document(rows):
+    def cell(text):
+        paragraphs = "".join(f"<text:p>{escape(line)}</text:p>" for line in text.split("\n"))
+        return f'<table:table-cell office:value-type="string">{paragraphs}</table:table-cell>'
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    table = f'<office:spreadsheet><table:table table:name="data">{body}</table:table></office:spreadsheet>'
     content = io.BytesIO()
-    pyarrow.parquet.write_table(pyarrow.table(list(map(list, zip(*rows, strict=True))), names=HEADER), content)
+    with zipfile.ZipFile(content, "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        package.writestr("content.xml", f"<office:document-content>{table}</office:document-content>")
+    return content.getvalue()
+
+
+def as_parquet(rows, header=HEADER, kind=None, **options):
+    columns = [pyarrow.array(column, kind) for column in zip(*rows, strict=True)]
+    content = io.BytesIO()
+    pyarrow.parquet.write_table(pyarrow.table(columns, names=header), content, **options)
     return content.getvalue()
 
 
@@ -75,6 +96,9 @@ SAVED = {
     "little.csv": CSV.encode("utf-16"),
     "big.csv": ("\ufeff" + CSV).encode("utf-16-be"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
+    "packed.csv.bz2": bz2.compress(CSV.encode()),
+    "packed.csv.xz": lzma.compress(CSV.encode()),
+    "title.txt": as_csv([("Stories of 2024",), (), HEADER, *ROWS]),
     "really csv.xls": CSV,
     "tabs.tsv": as_csv([HEADER, *ROWS], delimiter="\t"),
     "unicode text.txt": as_csv([HEADER, *ROWS], delimiter="\t").encode("utf-16"),
@@ -88,7 +112,15 @@ SAVED = {
     "wrapped.json": json.dumps({"data": [dict(zip(HEADER, row, strict=True)) for row in ROWS]}),
     "plain.xlsx": as_workbook(data=[HEADER, *ROWS]),
     "notes.xlsx": as_workbook(notes=[("Read me",)], data=[("Stories",), (), HEADER, *ROWS[:2], (), *ROWS[2:]]),
+    "plain.xls": Path(__file__).with_name("rows.xls").read_bytes(),
+    "plain.ods": as_open_document([HEADER, *ROWS]),
     "plain.parquet": as_parquet(ROWS),
+    "groups.PARQUET": as_parquet(ROWS, ("ID", " Text", "Label"), row_group_size=2, compression="zstd"),
+    "categories.parquet": as_parquet(ROWS, kind=pyarrow.dictionary(pyarrow.int8(), pyarrow.string())),
+    "bytes.parquet": as_parquet(ROWS, kind=pyarrow.large_binary()),
+    "gaps.parquet": as_parquet([*ROWS[:2], (None, None, None), *ROWS[2:]]),
+    "twice.parquet": as_parquet([(*row, "", "") for row in ROWS], (*HEADER, "note", "note")),
+    "packed.parquet.gz": gzip.compress(as_parquet(ROWS)),
 }
 
 
@@ -107,6 +139,24 @@ def test_whatever_a_csv_writer_writes_is_read_back(tmp_path, middles, separator)
 @pytest.mark.parametrize("line", ["{0}\t{1}\n", "{1}\t{0}\r\n", "__label__{1} {0}\n", "{0}\t__label__{1}\n"])
 def test_lines_without_a_header_are_read_by_their_shape(save, line):
     assert pairs(save("train.txt", "".join(line.format(*pair) for pair in PAIRS))) == PAIRS
+
+
+@pytest.mark.parametrize("title", ["", "Export of May\n", "Export of May{2}\n{2}\n"])
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("line", ["{0}{2}{1}\n", "{1}{2}{0}\n", '"{0}"{2}{1}\n'])
+def test_a_text_file_of_labelled_lines_may_have_a_title_and_commas_in_its_texts(save, title, separator, line):
+    rows = [
+        (f"Ticket {number} came{', again' * (number % 3)}; see {number}", f"kind {number % 2}") for number in range(20)
+    ]
+    content = title.format("", "", separator) + "".join(line.format(*row, separator) for row in rows)
+    assert pairs(save("a.txt", content)) == rows
+
+
+def test_prose_with_commas_is_one_document(save):
+    prose = "".join(f"{start}, it rained, and day {day} ended.\n" for day, start in enumerate(["Then", "So", "Alas"]))
+    assert pairs(save("a.txt", f"Diary\ntitle, text\n{prose}The end.\n")) == [
+        (f"Diary\ntitle, text\n{prose}The end.\n",)
+    ]
 
 
 def test_fasttext_labels_only_lead_the_line(save):

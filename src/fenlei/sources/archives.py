@@ -18,7 +18,17 @@ from fenlei.sources.file import File
 from fenlei.sources.trees import Member, documents_among, readable_names
 
 COMPRESSIONS = {".gz": "gzip", ".tgz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, tarfile.TarError, NotImplementedError)
+# Damage may also show as a name that cannot be decoded or an offset below zero, which are ValueErrors.
+ERRORS = (
+    OSError,
+    EOFError,
+    ValueError,
+    NotImplementedError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 
 _UTF8_NAME, _ENCRYPTED = 0x800, 0x1
 

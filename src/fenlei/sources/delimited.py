@@ -15,21 +15,59 @@ from fenlei.sources.grid import Run, grid_rows, header_score
 from fenlei.sources.records import Records
 from fenlei.sources.tables import table_records
 
-_SEPARATORS = "\t,;|"
+_PUNCTUATION = ",;|"
+_SEPARATORS = f"\t{_PUNCTUATION}"
 _NO_SEPARATOR = "\x1f"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)  # Excel's way to name it.
 _PADDED_QUOTE = re.compile(' +"')
-_TRIAL_ROWS = 200
+_TRIAL_ROWS, _TITLE_LINES = 200, 10
+_MOST = 0.9
 
 
 class Dialect(NamedTuple):
     separator: str
     quoted: bool
     padded: bool = False  # A blank may stand before an opening quotation mark.
+    label_at: int | None = None  # 0 or -1, if all the rest of a line is one text, with separators of its own.
 
     def reader(self, lines: Iterable[str]) -> Iterator[list[str]]:
         quoting = csv.QUOTE_MINIMAL if self.quoted else csv.QUOTE_NONE
-        return csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.padded, strict=True)  # type: ignore[arg-type]
+        rows = csv.reader(lines, delimiter=self.separator, quoting=quoting, skipinitialspace=self.padded, strict=True)  # type: ignore[arg-type]
+        return rows if self.label_at is None else map(self._paired, rows)
+
+    def _paired(self, row: list[str]) -> list[str]:
+        if len(row) <= 2:
+            return row
+        return (
+            [row[0], self.separator.join(row[1:])] if self.label_at == 0 else [self.separator.join(row[:-1]), row[-1]]
+        )
+
+
+def looks_delimited(file: File, lines: list[str]) -> bool:
+    """For a text file's first lines: whether they have a header, perhaps below a title, or labels at one end."""
+    for number, line in enumerate(lines[:_TITLE_LINES]):
+        if header_score(file, re.split(f"[{_SEPARATORS}]", line)) > 1:
+            return number == 0 or any(_mostly_hold(lines[number:], separator) for separator in _SEPARATORS)
+    return _labelled_lines(lines) is not None
+
+
+def _mostly_hold(lines: list[str], separator: str) -> bool:
+    return sum(separator in line for line in lines) >= _MOST * len(lines)
+
+
+def _labelled_lines(lines: list[str]) -> Dialect | None:
+    """How to cut the lines, if a few short names keep coming back at one end of them, as in no prose."""
+    cuts = []
+    for separator in (one for one in _PUNCTUATION if _mostly_hold(lines, one)):
+        for end in (0, -1):
+            ends = Counter(line.split(separator)[end].strip() for line in lines if separator in line)
+            recurring = [count for name, count in ends.items() if count > 1 and 0 < len(name) < 40]
+            if len(recurring) > 1 and sum(recurring) >= 0.8 * len(lines):
+                cuts.append((len(ends), separator, end))
+    if not cuts:
+        return None
+    _, separator, end = min(cuts)
+    return Dialect(separator, not _trial(Dialect(separator, True), lines, whole_file=False)[1], label_at=end)
 
 
 def read_delimited(file: File, separators: str = _SEPARATORS) -> Iterator[Records]:
@@ -60,6 +98,13 @@ def _dialect(file: File, separators: str) -> Dialect:
     one_column = header_score(file, [file.sample.strip().partition("\n")[0]])
     if best is not None and merits[best][0] > one_column:
         return best
+    # A text file follows no standard that would have its texts quoted.
+    if not one_column and file.suffix not in (".csv", ".tsv", ".tab") and (best is None or best.separator != "\t"):
+        filled = [line for line in lines[:_TRIAL_ROWS] if line.strip()]
+        if cut := _labelled_lines(filled):
+            columns = _quoted(cut.separator, lines)
+            is_punctuation = _merit(file, columns, lines)[1] < _MOST or _mostly_hold(filled, f"{cut.separator} ")
+            return cut if is_punctuation and not columns.padded else columns
     if best is not None and not one_column and merits[best][1] >= 0.6:
         return best
     # In a list of texts, commas need no quotes.
@@ -98,7 +143,7 @@ def _merit(file: File, dialect: Dialect, lines: list[str]) -> tuple[int, float, 
 
 def _runs(file: File, dialect: Dialect, *, skip: bool) -> Iterator[Run]:
     number, remaining, blocks_read = 1, file.blocks(), 0
-    if not file.is_small and not dialect.padded:
+    if not file.is_small and not dialect.padded and dialect.label_at is None:
         from fenlei.sources.regular_csv import regular_runs
 
         rows, _ = _trial(dialect, file.sample.splitlines(keepends=True)[:10_000], whole_file=False)

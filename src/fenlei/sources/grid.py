@@ -77,7 +77,9 @@ def _find_top(file: File, sample: list[list[str]]) -> tuple[int, bool]:
     if usual > 1 and _unlike_data(sample[top], sample[top + 1 :], expected=file.suffix not in _HEADERLESS):
         file.report.pass_over(f"{file.place}, {', '.join(sample[top])}", "row taken for a header by its look")
         return top, True
-    # With no header to mark the start, a short first row is data unless it lacks the separators too.
+    # With no header to mark the start, a short first row is data unless it lacks the separators too, or stands apart.
+    if top and not filled[top - 1]:
+        return top, False
     return next(index for index, row in enumerate(sample) if filled[index] and len(row) >= len(sample[top])), False
 
 

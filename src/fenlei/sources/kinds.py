@@ -22,7 +22,8 @@ _READERS = {
     "fasttext": "lines",
     "message": "mailboxes",
     "mbox": "mailboxes",
-    **dict.fromkeys(("text", "html", "xml", "response", "warc"), "pages"),
+    "warc": "warc",
+    **dict.fromkeys(("text", "html", "xml", "response"), "pages"),
 }
 _TABLES = {
     **dict.fromkeys((".csv", ".tsv", ".tab"), "delimited"),
@@ -126,6 +127,6 @@ def _table_in_text(file: File) -> str | None:
     tabs, count = Counter(line.strip().count("\t") for line in lines).most_common(1)[0]
     if tabs and count >= (0.5 if options.needs_labels else 0.8) * len(lines):
         return "tabbed"
-    from fenlei.sources.grid import header_score
+    from fenlei.sources.delimited import looks_delimited
 
-    return "delimited" if header_score(file, re.split("[\t,;|]", lines[0])) > 1 else None
+    return "delimited" if looks_delimited(file, lines) else None

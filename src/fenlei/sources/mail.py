@@ -37,6 +37,10 @@ def message_text(content: bytes, *, encoding: str | None = None, met: Counter[st
         return "\n".join(_message_lines(message, encoding, met, 0)).strip()[:LONGEST_TEXT]
     except RecursionError:
         raise InputError(_TOO_DEEP) from None
+    except InputError:
+        raise
+    except ValueError as error:  # The standard parser trusts the charset and the number in a parameter's name.
+        raise InputError(f"A header of the message cannot be read ({error}). Take it out.") from None
 
 
 def _parsed(content: bytes) -> Message:
