@@ -7,7 +7,10 @@ from scipy.sparse import csr_array
 
 from fenlei import Classifier
 from fenlei.features.blocks import Blocks
+from fenlei.methods.linear.gains import gains_of
 from fenlei.methods.linear.solver import Problem, solve
+from fenlei.methods.linear.start import Start
+from fenlei.settings import Settings
 from tests.samples import accuracy, topic_corpus
 
 
@@ -19,15 +22,17 @@ def test_the_solver_reaches_the_minimum_of_the_primal():
     factors, scales = (chance.uniform(0.5, 1.5, size).astype(np.float32) for size in (15, 60))
     vectors = vectors * factors * scales[:, None]
     blocks = Blocks.of(rows.indptr.astype(np.int64), rows.indices, rows.data, 15)
-    problem = Problem(blocks, factors**2, scales, (vectors**2).sum(1), np.float32(0.5 / costs), csr_array(positive))
-    solved, betas = solve(problem)
+    own, common = (chance.normal(0, 0.2, shape).astype(np.float32) for shape in ((20, 15), 15))
+    start, centre = Start(csr_array(own), common), ((own - common) / factors).T
+    lengths, ridges = (vectors**2).sum(1), np.float32(0.5 / costs)
+    solved, betas = solve(Problem(blocks, factors**2, scales, lengths, ridges, csr_array(positive), start))
     weights = solved.toarray() / factors[:, None]
 
     def primal(w, label):
         slack = np.maximum(0, 1 - np.where(positive[:, label], 1, -1) * (vectors @ w - 1))
-        return w @ w / 2 + costs @ slack**2
+        return ((w - centre[:, label]) ** 2).sum() / 2 + costs @ slack**2
 
-    np.testing.assert_allclose(weights, vectors.T @ betas.toarray(), atol=0.011)
+    np.testing.assert_allclose(weights, centre + vectors.T @ betas.toarray(), atol=0.011)
     for label in (0, 19):
         assert primal(weights[:, label], label) <= 1.005 * minimize(primal, np.zeros(15), args=label).fun
 
@@ -35,11 +40,11 @@ def test_the_solver_reaches_the_minimum_of_the_primal():
 @pytest.mark.parametrize("labels", [4, 70])
 def test_a_stream_sorted_by_class_stays_with_a_fresh_build(labels):
     texts, names = topic_corpus(1400, labels=labels, signal=0.3)
-    live = Classifier(refit_share=100)
+    live = Classifier(refit_share=100, blend=0)  # Only a fit renews the start, which suits these made-up texts well.
     live.add_many(texts[:1050], names[:1050])
     for name, text in sorted(zip(names[1050:], texts[1050:], strict=True)):
         live.add(text, name)
-    fresh = Classifier()
+    fresh = Classifier(blend=0)
     fresh.add_many(texts, names)
     probes = topic_corpus(2000, labels=labels, signal=0.3, seed=1)
     assert accuracy(live, *probes) >= accuracy(fresh, *probes) - 0.015
@@ -78,6 +83,53 @@ def test_a_bad_batch_can_be_withdrawn():
     assert accuracy(model, *probes) < before - 0.01
     model.remove_batch("bad")
     assert accuracy(model, *probes) >= before - 0.01
+
+
+def test_removed_documents_take_back_what_a_fit_learned_from_them():
+    (texts, labels), phrase = topic_corpus(1200), "青瓦白墙小桥流水"
+    bad = [f"{phrase} {text}" for text in topic_corpus(40, signal=0, seed=2)[0]]
+    model = Classifier(refit_share=100)
+    ids = model.add_many(texts + bad, labels + ["topic1"] * len(bad))
+    model.rebuild()
+
+    def lead():
+        scores = model.raw_scores([phrase])[0]
+        return scores[1] - np.delete(scores, 1).mean()
+
+    before = lead()
+    for id in ids[len(texts) :]:
+        model.remove(id)
+    assert abs(lead()) < 0.1 * before
+
+
+def test_a_new_label_of_five_examples_is_found_and_steals_little():
+    texts, labels = topic_corpus(1500, labels=6, signal=0.25)
+    probes, truth = map(np.array, topic_corpus(1200, labels=6, signal=0.25, seed=1))
+    old = [row for row, label in enumerate(labels) if label != "topic0"]
+    recalls = []
+    for lift in (0, 40):
+        model = Classifier(lift=lift)
+        model.add_many([texts[row] for row in old], [labels[row] for row in old])
+        before = np.array(model.classify_many(probes.tolist()).best) == truth
+        for text in texts[0:30:6]:
+            model.add(text, "topic0")
+        after = np.array(model.classify_many(probes.tolist()).best) == truth
+        assert after[truth != "topic0"].mean() >= before[truth != "topic0"].mean() - 0.02
+        recalls.append(after[truth == "topic0"].mean())
+    assert recalls[1] >= max(0.5, recalls[0] + 0.1)
+
+
+def test_a_crowd_of_small_labels_gets_little_lift():
+    alone, crowded = (gains_of(np.array([1000, *[5] * small]), Settings()) for small in (1, 500))
+    assert alone[1] > 4 > 1.3 > crowded[1] > 1
+
+
+def test_a_text_is_judged_more_by_its_beginning():
+    (texts, labels), model = topic_corpus(800), Classifier()
+    model.add_many(texts, labels)
+    filler = " ".join(topic_corpus(20, signal=0, seed=3)[0])
+    first, second = (" ".join(topic_corpus(12, signal=1, seed=4)[0][label::4]) for label in (0, 1))
+    assert model.classify_many([f"{first} {filler} {second}", f"{second} {filler} {first}"]).best == labels[:2]
 
 
 def test_corrections_stick_through_changes_a_rebuild_and_the_old_file():

@@ -33,7 +33,8 @@ def test_scores_and_evidence_follow_the_formula(labels, lead):
     records["key"], records["row"], records["square"] = keys, handles, chance.random(len(keys)) + 0.1
     unseen = np.where(np.arange(8) == SUBWORD, 0, UNSEEN_SQUARE).astype(np.float32)
     priors = chance.normal(size=rows.width).astype(np.float32)
-    table = Table(table_of(records), rows, unseen, priors, np.arange(labels, dtype=np.int32), OFFSET, lead)
+    gains = chance.uniform(1, 2, labels).astype(np.float32)
+    table = Table(table_of(records), rows, unseen, priors, np.arange(labels, dtype=np.int32), gains, OFFSET, lead)
 
     batch, scores = Batch.of(texts), np.empty((len(texts), labels), np.float32)
     score_texts(table, fold_table(), batch.code_points(), batch.lengths, scores, np.empty(len(texts), np.uint8))
@@ -42,6 +43,6 @@ def test_scores_and_evidence_follow_the_formula(labels, lead):
         tf = (1 + np.log(terms.counts)) * (1 + lead / (1 + np.arange(len(terms.keys)) / 100)) / (1 + 0.88 * lead)
         known, at = np.isin(terms.keys, keys), keys.searchsorted(terms.keys) % len(keys)
         norm = np.sqrt(PRIOR_SQUARE + tf**2 @ np.where(known, records["square"][at], UNSEEN_SQUARE))
-        shares = (tf * known / norm)[:, None] * weights[at]
-        np.testing.assert_allclose(found, OFFSET + priors[:labels] / norm + shares.sum(0), atol=1e-4)
+        shares = (tf * known / norm)[:, None] * weights[at] * gains
+        np.testing.assert_allclose(found, OFFSET + gains * priors[:labels] / norm + shares.sum(0), atol=1e-4)
         np.testing.assert_allclose([one.weight for one in table_evidence(table, text, 1)], shares[:, 1], atol=1e-5)

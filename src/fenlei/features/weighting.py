@@ -13,7 +13,6 @@ if TYPE_CHECKING:
 
 _DAMPED = (1 + np.log(np.maximum(np.arange(1024), 1))).astype(np.float32)
 _UNINFORMATIVE = 0.2
-_IDF_POWER = 1 / 3
 _TOTALS = np.dtype([("sum", "f4"), ("mass", "f4"), ("spread", "i8")])
 _LOOKAHEAD = 32
 
@@ -34,10 +33,10 @@ def lead_factor(lead: float, place: int) -> np.float32:
     return (np.float32(1) + boost) * np.float32(1 / (1 + 0.88 * lead))
 
 
-def concentration_weights(counts: LabelCounts) -> tuple[Floats, Longs]:
+def concentration_weights(counts: LabelCounts, idf_power: float = 0.0) -> tuple[Floats, Longs]:
     """Each column's weight and document frequency.
 
-    The weight is (0.2 + KL(labels | term ‖ labels) / H(labels)) · idf^⅓. A term's labels are smoothed
+    The weight is (0.2 + KL(labels | term ‖ labels) / H(labels)) · idf^power. A term's labels are smoothed
     by one document spread over all labels, and a label of n documents counts as √n, so that small labels are heard.
     The last weight, past the columns, is for a term that is yet unseen: that of one met once.
     """
@@ -54,7 +53,7 @@ def concentration_weights(counts: LabelCounts) -> tuple[Floats, Longs]:
     divergences = np.maximum(sums / (masses + 1) - np.log1p(masses), 0)
     entropy = max(-(priors[used] * np.log(priors[used])).sum(), 0.1)
     idf = 1 + np.log((counts.documents + 1) / np.clip(spreads, 1, counts.documents).astype(np.float32))
-    weights = ((_UNINFORMATIVE + divergences / np.float32(entropy)) * idf**_IDF_POWER).astype(np.float32)
+    weights = ((_UNINFORMATIVE + divergences / np.float32(entropy)) * idf**idf_power).astype(np.float32)
     weights[spreads == 0] = weights[-1]
     return weights, spreads[:-1]
 

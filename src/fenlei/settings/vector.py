@@ -76,6 +76,27 @@ class VectorSettings:
         tries=(0.5, 1.5, 0.0, 1.0, 2.0),
     )
     adapt: bool = setting(True, "Try a lower cost and a lower contrast on held-out documents.", methods=("linear",))
+    lead: float = setting(
+        2.0,
+        "How much more the first terms of a text count; only with ngrams and no selection.",
+        between=(0, 20),
+        methods=("linear",),
+        tries=(0.0, 2.0, 6.0),
+    )
+    blend: float = setting(
+        1.0,
+        "How much of naive Bayes a fit on short texts starts from; only with one label a document.",
+        between=(0, 5),
+        methods=("linear",),
+        tries=(0.0, 1.0, 2.0),
+    )
+    lift: float = setting(
+        40.0,
+        "Raises the scores of labels with fewer documents than about this; only with one label a document.",
+        between=(0, 1000),
+        methods=("linear",),
+        tries=(120.0, 10.0, 40.0, 0.0),
+    )
     vocabulary: int = setting(
         4_000_000,
         "The most terms that a fit keeps: those in the most documents.",

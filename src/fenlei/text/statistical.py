@@ -68,7 +68,8 @@ class Statistical(Words):
 
     @functools.cached_property
     def _strengths(self) -> dict[str, float]:
-        return dict(np.frombuffer(self.bonds, _BOND).tolist())
+        bonds: Array = np.frombuffer(self.bonds, _BOND)
+        return dict(bonds.tolist())
 
     @functools.cached_property
     def _stretches(self) -> regex.Pattern[str]:

@@ -11,7 +11,7 @@ from fenlei.text.analyzers import Analyzer
 class FrozenTable(FrozenMethod):
     """`linear` without its documents. It scores and explains by the very same code."""
 
-    score, evidence, _column_of = Linear.score, Linear.evidence, Linear._column_of
+    score, evidence = Linear.score, Linear.evidence
 
     def __init__(self, plain: Plain, labels: list[str], analyzer: Analyzer, settings: Settings) -> None:
         self.settings, self.labels, self.analyzer = settings, labels, analyzer

@@ -1,5 +1,6 @@
 """`linear` behind the common protocol."""
 
+import bisect
 import itertools
 import random
 from collections import defaultdict
@@ -9,11 +10,13 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from fenlei.compute.arrays import Array, Floats
+from fenlei.compute.arrays import Array, Floats, Longs
 from fenlei.document import CORRECTION_WEIGHT, StoredDocument
 from fenlei.features.vocabulary import table_of
+from fenlei.methods.linear.gains import gains_of
 from fenlei.methods.linear.members import Members
 from fenlei.methods.linear.relearning import FORGET, FULLEST, Steps, relearn
+from fenlei.methods.linear.shares import Shares
 from fenlei.methods.linear.step import OFFSET, ridges_of
 from fenlei.methods.protocol import Change, Method, Passage
 from fenlei.methods.table.evidence import table_evidence
@@ -43,8 +46,9 @@ class Linear(Method):
     table: Table
     members: Members
     label_costs: Floats  # By column. The last is for labels that come after the fit.
+    sizes: Longs  # By column: the documents that have the label.
+    shares: Shares
     slots_used: int
-    columns_used: int
     replays: int
     cost: float  # That of the variation fitted.
 
@@ -53,7 +57,7 @@ class Linear(Method):
         from fenlei.methods.linear.training import train  # SciPy is slow to import, and scoring does without.
 
         analyzer = fit_analyzer(corpus.texts, settings).with_edges(settings)
-        table, betas, label_costs = train(corpus, settings, analyzer)
+        table, betas, weights = train(corpus, settings, analyzer)
         by_key = corpus.keys.argsort()
         corrections = np.flatnonzero(corpus.weights[by_key] >= CORRECTION_WEIGHT)
         members = Members(
@@ -66,9 +70,10 @@ class Linear(Method):
             analyzer,
             table,
             members,
-            np.append(label_costs, label_costs.max()),
+            np.append(weights.label_costs, weights.label_costs.max()),
+            np.bincount(corpus.memberships.indices),
+            weights.shares,
             slots_used=int(np.count_nonzero(table.slots["key"])),
-            columns_used=len(corpus.labels),
             replays=min(max(affordable, _FEWEST_REPLAYS), _MOST_REPLAYS),
             cost=settings.cost,
         )
@@ -76,7 +81,8 @@ class Linear(Method):
     @classmethod
     def variations(cls, settings: Settings) -> list[Settings]:
         """Noisy labels want a low cost. Short queries, in which common words carry the sense, want a low contrast."""
-        softer, flatter = replace(settings, cost=settings.cost / 5), replace(settings, contrast=settings.contrast * 0.4)
+        softer = replace(settings, cost=settings.cost / 3)
+        flatter = replace(settings, cost=settings.cost * 2, contrast=settings.contrast * 0.4)
         return [softer, flatter] if settings.adapt else []
 
     def score(self, batch: Batch, scores: Floats, familiarity: Array) -> None:
@@ -85,7 +91,7 @@ class Linear(Method):
 
     def evidence(self, text: str, label: str) -> list[Passage]:
         (rewritten,), spans = self.analyzer.rewrite(Batch.of([text])).texts, self.analyzer.spans(text)
-        weights = [passage.weight for passage in table_evidence(self.table, rewritten, self._column_of()[label])]
+        weights = [passage.weight for passage in table_evidence(self.table, rewritten, self.labels.index(label))]
         terms = zip(spans.starts.tolist(), spans.stops.tolist(), weights, strict=True)
         totals = defaultdict[tuple[int, int], float](float)  # An edge shares its passage with its unit.
         for start, stop, weight in itertools.compress(terms, of_kinds(spans.keys, self.analyzer.kinds)):
@@ -93,8 +99,12 @@ class Linear(Method):
         return [Passage(*span, weight) for span, weight in totals.items()]
 
     def update(self, change: Change) -> None:
+        self._count(change.removed, -1)
+        self._withdraw_shares(change.removed)
         if change.labels != self.labels:
             self._set_labels(change.labels)
+        self._count(change.added, 1)
+        self.table = self.table._replace(gains=gains_of(self.sizes[self.table.columns], self.settings))
         if change.removed:
             self._take_steps(change.removed, forget=True)
             self.members.remove(change.removed)
@@ -102,23 +112,42 @@ class Linear(Method):
         self._take_steps(change.added)
 
         changed = max(len(change.added), len(change.removed))
-        count = min(self.replays * changed, _MOST_REPLAYS + 8 * self.members.count)
+        wanted = round(self.replays * changed * self._greatest_gain(change.added))
+        count = min(wanted, _MOST_REPLAYS + 8 * self.members.count)
         keys = self.members.replays(count, random.Random(change.seed))
         for start in range(0, len(keys), _STEPS_AT_ONCE):
             self._take_steps(change.fetch(keys[start : start + _STEPS_AT_ONCE]))
         self._take_steps([document for document in change.added if document.weight >= CORRECTION_WEIGHT])
 
+    def _count(self, documents: Sequence[StoredDocument], step: int) -> None:
+        for label in (label for document in documents for label in document.labels):
+            self.sizes[self._column(label)] += step
+
+    def _withdraw_shares(self, documents: Sequence[StoredDocument]) -> None:
+        if documents and len(self.shares.share_keys):
+            for document in itertools.compress(documents, self.members.places(documents) < self.members.fitted):
+                columns = list(map(self._column, document.labels))
+                self.table = self.shares.withdrawn(self.table, self.analyzer.spans(document.text).keys, columns)
+
+    def _greatest_gain(self, documents: Sequence[StoredDocument]) -> float:
+        """A gain magnifies a step's drag too, which takes that many more replays to undo."""
+        places = [bisect.bisect_left(self.labels, label) for document in documents for label in document.labels]
+        return float(self.table.gains[places].max(initial=1))
+
     def _set_labels(self, labels: list[str]) -> None:
         """A new label gets a new column. A label that is gone leaves its column unused until the next fit."""
-        column_of, fresh = self._column_of(), itertools.count(self.columns_used)
+        column_of, fresh = self._column_of(), itertools.count(len(self.sizes))
         columns = np.array([column_of[label] if label in column_of else next(fresh) for label in labels], np.int32)
-        self.labels, self.columns_used = labels, next(fresh)
-        rows = self.table.rows.widened(self.columns_used)
+        self.labels, self.sizes = labels, np.pad(self.sizes, (0, next(fresh) - len(self.sizes)))
+        rows = self.table.rows.widened(len(self.sizes))
         priors = np.pad(self.table.priors, (0, rows.width - self.table.rows.width))
         self.table = self.table._replace(rows=rows, priors=priors, columns=columns)
 
     def _column_of(self) -> dict[str, int]:
         return dict(zip(self.labels, self.table.columns.tolist(), strict=True))
+
+    def _column(self, label: str) -> int:
+        return int(self.table.columns[bisect.bisect_left(self.labels, label)])
 
     def _take_steps(self, documents: Sequence[StoredDocument], *, forget: bool = False) -> None:
         if not documents:
@@ -157,40 +186,25 @@ class Linear(Method):
             "present": members.present[: members.count],
             "corrections": members.corrections,
             "label_costs": self.label_costs,
-            "cost": np.array([self.cost]),
-            "counters": np.array([members.fitted, self.columns_used, self.replays]),
+            "label_sizes": self.sizes,
+            **self.shares._asdict(),
+            "numbers": np.array([self.cost, table.lead]),
+            "counters": np.array([members.fitted, self.replays]),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Array], labels: list[str], settings: Settings) -> Self:
-        rows = Rows(*(arrays[name] for name in Rows._fields))
-        table = Table(
-            arrays["slots"],
-            rows,
-            arrays["unseen_squares"],
-            arrays["priors"],
-            arrays["columns"],
-            OFFSET,
-            arrays["lead"].item(),
-        )
-        fitted, columns_used, replays = arrays["counters"].tolist()
+        rows, shares = Rows(*map(arrays.__getitem__, Rows._fields)), Shares(*map(arrays.__getitem__, Shares._fields))
+        (cost, lead), (fitted, replays) = arrays["numbers"].tolist(), arrays["counters"].tolist()
+        columns, sizes = arrays["columns"], arrays["label_sizes"]
+        gains = gains_of(sizes.take(columns, mode="clip"), settings)
+        table = Table(arrays["slots"], rows, arrays["unseen_squares"], arrays["priors"], columns, gains, OFFSET, lead)
         members = Members(
             arrays["keys"], arrays["betas"], arrays["present"], arrays["corrections"], len(arrays["keys"]), fitted
         )
         slots_used = table.check(len(labels))
         rows.check(members.betas)
-        if len(members.betas) != members.count:
-            raise ValueError("The documents' arrays differ in length.")
-        analyzer, label_costs = load_analyzer(arrays, settings).with_edges(settings), arrays["label_costs"]
-        return cls(
-            settings,
-            labels,
-            analyzer,
-            table,
-            members,
-            label_costs,
-            slots_used,
-            columns_used,
-            replays,
-            arrays["cost"].item(),
-        )
+        if len(members.betas) != members.count or not columns.max() < len(sizes) <= rows.width:
+            raise ValueError("The arrays of the documents or labels differ in length.")
+        analyzer, label_costs = load_analyzer(arrays, settings), arrays["label_costs"]
+        return cls(settings, labels, analyzer, table, members, label_costs, sizes, shares, slots_used, replays, cost)

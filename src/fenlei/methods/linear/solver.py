@@ -16,9 +16,10 @@ from fenlei.compute.simd import LANES
 from fenlei.compute.threads import available_cores, thread_map
 from fenlei.features.blocks import Block, Blocks
 from fenlei.features.sparse import sparse_rows
+from fenlei.methods.linear.start import Start
 from fenlei.methods.linear.step import NEGLIGIBLE, OFFSET, dual_change
 
-TOLERANCE = 0.08
+TOLERANCE = 0.2
 _MOST_ROUNDS = 30
 _MOST_SHORT_SWEEPS = 20
 _LOOKAHEAD = 96
@@ -35,6 +36,7 @@ class Problem(NamedTuple):
     lengths: Floats  # ‖x‖².
     ridges: Floats
     memberships: csr_array
+    start: Start
 
 
 class _Documents(NamedTuple):
@@ -53,7 +55,7 @@ def solve(problem: Problem) -> tuple[csr_array, csr_array]:
 
     def solve_group(labels: Longs) -> tuple[csr_array, csr_array]:
         betas = np.zeros((len(problem.vectors), LANES), np.float32)
-        rows = aligned_zeros(problem.vectors.width * LANES, np.float32)
+        rows = starting_rows(problem.start, labels)
         descend(problem, labels, betas, rows)
         return large_weights(rows, problem.squares, len(labels)), csr_array(betas[:, : len(labels)])
 
@@ -66,6 +68,13 @@ def solve(problem: Problem) -> tuple[csr_array, csr_array]:
 def label_groups(label_count: int) -> list[Longs]:
     """Labels are independent. A group is a vector register's worth, so a feature's weights are one cache line."""
     return np.array_split(np.arange(label_count), -(-label_count // LANES))
+
+
+def starting_rows(start: Start, labels: Longs) -> Floats:
+    """A group's v while all β are 0."""
+    rows = aligned_zeros(len(start.common) * LANES, np.float32)
+    start.fill(labels, rows.reshape(-1, LANES)[:, : len(labels)])
+    return rows
 
 
 def descend(problem: Problem, labels: Longs, betas: Floats, rows: Floats, rounds: int = _MOST_ROUNDS) -> float:

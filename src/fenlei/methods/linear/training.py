@@ -25,12 +25,12 @@ from fenlei.text.ngrams import PAIR
 _MINOR_SHARE = 0.15
 
 
-def train(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> tuple[Table, Ints, Floats]:
-    """The table; the handle of each document's β among its rows; and each label's factor on the cost."""
+def train(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> tuple[Table, Ints, Weights]:
+    """The table; the handle of each document's β among its rows; and the weights that it was fitted with."""
     lexicon, vectors, dropped_units = vectorised(corpus, settings, analyzer)
     weights = weights_of(count_by_label(vectors, corpus.memberships), lexicon, settings, analyzer)
     problem = problem_of(vectors, corpus.memberships, settings.cost * corpus.weights, weights)
-    return *table_from(*solve(problem), lexicon, weights, dropped_units), weights.label_costs
+    return *table_from(*solve(problem), lexicon, weights, dropped_units), weights
 
 
 def problem_of(vectors: Blocks, memberships: csr_array, costs: Floats, weights: Weights) -> Problem:
@@ -44,7 +44,7 @@ def problem_of(vectors: Blocks, memberships: csr_array, costs: Floats, weights: 
 
     thread_map(measure, range(len(vectors.blocks)))
     ridges = ridges_of(costs, memberships.indptr, weights.label_costs[memberships.indices])
-    return Problem(vectors, weights.squares, scales, lengths, ridges, memberships)
+    return Problem(vectors, weights.squares, scales, lengths, ridges, memberships, weights.start)
 
 
 def table_from(
@@ -69,7 +69,8 @@ def table_from(
     dropped["key"], dropped["square"] = dropped_units, DROPPED_SQUARE
     priors = np.pad(solved[[constant]].toarray()[0], (0, rows.width - label_count))
     columns = np.arange(label_count, dtype=np.int32)
-    return Table(table_of(records), rows, weights.unseen_squares, priors, columns, OFFSET), handles[len(kept) :]
+    table = Table(table_of(records), rows, weights.unseen_squares, priors, columns, weights.gains, OFFSET, weights.lead)
+    return table, handles[len(kept) :]
 
 
 def _thinned(rows: csr_array) -> csr_array:

@@ -17,7 +17,7 @@ from fenlei.features.blocks import Blocks, ShelvedBlock
 from fenlei.features.lexicon import Lexicon, lexicon_of, numbered
 from fenlei.features.pages import Page, ShelvedPage, column_counts
 from fenlei.features.vectors import numbers_of
-from fenlei.features.weighting import damped
+from fenlei.features.weighting import damped, lead_factor
 from fenlei.methods.corpus import Corpus
 from fenlei.methods.terms import selected_terms
 from fenlei.settings import Settings
@@ -43,6 +43,11 @@ def uses_subwords(settings: Settings, analyzer: Analyzer) -> bool:
     return settings.subwords and settings.selection == "none" and bool(analyzer.kinds >> SUBWORD & 1)
 
 
+def lead_of(settings: Settings, analyzer: Analyzer) -> float:
+    """The scorer counts places among all of the scanner's terms, so the vectors must have them all."""
+    return settings.lead if analyzer.kinds == 2**KINDS - 1 else 0.0
+
+
 def vectorised(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> Vectorised:
     """In a subset, some features occur in no document."""
     if settings.selection != "none":
@@ -51,14 +56,14 @@ def vectorised(corpus: Corpus, settings: Settings, analyzer: Analyzer) -> Vector
         whole, rows = corpus.whole
         shared = vectorised(whole, settings, analyzer)
         return shared._replace(vectors=shared.vectors.subset(rows))
-    subwords = uses_subwords(settings, analyzer)
+    subwords, lead = uses_subwords(settings, analyzer), lead_of(settings, analyzer)
 
     def make() -> Vectorised:
         pages = shelved_pages(corpus, analyzer)
         lexicon = lexicon_of(lambda: (page.take() for page in pages), settings.vocabulary, subwords=subwords)
-        return Vectorised(lexicon, vectors_of(pages, lexicon), lexicon.keys[:0])
+        return Vectorised(lexicon, vectors_of(pages, lexicon, lead), lexicon.keys[:0])
 
-    return corpus.once((analyzer, subwords, settings.vocabulary), make)
+    return corpus.once((analyzer, subwords, lead, settings.vocabulary), make)
 
 
 def shelved_pages(corpus: Corpus, analyzer: Analyzer) -> list[ShelvedPage]:
@@ -66,7 +71,7 @@ def shelved_pages(corpus: Corpus, analyzer: Analyzer) -> list[ShelvedPage]:
     return thread_map(lambda rows: ShelvedPage(corpus.count_page(rows, analyzer), shelf), corpus.pages())
 
 
-def vectors_of(pages: Sequence[ShelvedPage], lexicon: Lexicon) -> Blocks:
+def vectors_of(pages: Sequence[ShelvedPage], lexicon: Lexicon, lead: float) -> Blocks:
     """A block for each page. A row has its terms in the order of their first occurrence, subwords among them."""
     shelf, slots, constant = Shelf(), numbered(lexicon.keys), constant_feature(lexicon)
     spelling_offsets = lexicon.subwords.indptr.astype(np.int64)
@@ -78,8 +83,8 @@ def vectors_of(pages: Sequence[ShelvedPage], lexicon: Lexicon) -> Blocks:
         offsets = np.zeros(len(page.sizes) + 1, np.int64)
         # NumPy asks for huge pages and Numba does not, which for arrays this large halves the time to fill them.
         columns, values = np.empty(most + len(offsets), np.int32), np.empty(most + len(offsets), np.float32)
-        counts = page.counts.astype(np.uint32, copy=False)
-        _fill(page.sizes, page.terms, counts, terms, spellings, len(lexicon.keys), constant, offsets, columns, values)
+        counts, rows = page.counts.astype(np.uint32, copy=False), (offsets, columns, values)
+        _fill(page.sizes, page.terms, counts, lead, terms, spellings, len(lexicon.keys), constant, *rows)
         for entries in (columns, values):
             entries.resize(offsets[-1], refcheck=False)
         return ShelvedBlock(offsets[:-1], offsets[1:], shelf.put(columns), shelf.put(values))
@@ -97,7 +102,7 @@ def _of_selected_terms(corpus: Corpus, settings: Settings, analyzer: Analyzer) -
     sizes, terms = np.diff(matrix.indptr).astype(np.int64), matrix.indices.astype(np.int32, copy=False)
     page = Page(sizes, terms, matrix.data, keys, column_counts(terms, len(keys)), keys[:0], sizes[:0], keys[:0])
     lexicon = lexicon_of(lambda: [page], settings.vocabulary, subwords=False)
-    return Vectorised(lexicon, vectors_of([ShelvedPage(page, Shelf())], lexicon), counts.keys[dropped])
+    return Vectorised(lexicon, vectors_of([ShelvedPage(page, Shelf())], lexicon, 0.0), counts.keys[dropped])
 
 
 @kernel
@@ -118,6 +123,7 @@ def _fill(
     sizes: Longs,
     page_terms: Ints,
     counts: Array,
+    lead: float,
     terms: Ints,
     spellings: Ints,
     first_subword: int,
@@ -131,7 +137,10 @@ def _fill(
     start = used = 0
     for document in range(len(sizes)):
         for at in range(np.uint64(start), np.uint64(start + sizes[document])):
-            term, frequency = np.uint32(page_terms[at]), damped(counts[at])
+            term, frequency = (
+                np.uint32(page_terms[at]),
+                damped(counts[at]) * lead_factor(lead, int(np.int64(at)) - start),
+            )
             columns[np.uint64(used)], values[np.uint64(used)] = terms[term, 0], frequency
             used += 1
             for part in range(np.uint64(terms[term, 1]), np.uint64(terms[term, 2])):

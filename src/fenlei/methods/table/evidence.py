@@ -14,9 +14,11 @@ from fenlei.text.ngrams import new_scan, scan_terms
 from fenlei.text.spans import term_spans
 
 
-def table_evidence(table: Table, text: str, column: int) -> list[Passage]:
+def table_evidence(table: Table, text: str, label: int) -> list[Passage]:
     batch, spans = Batch.of([text]), term_spans(text)
-    shares = _shares(table, fold_table(), batch.code_points(), batch.lengths, column)
+    shares = (
+        _shares(table, fold_table(), batch.code_points(), batch.lengths, int(table.columns[label])) * table.gains[label]
+    )
     return list(map(Passage, spans.starts.tolist(), spans.stops.tolist(), shares.tolist(), strict=True))
 
 

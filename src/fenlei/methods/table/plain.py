@@ -20,13 +20,14 @@ def plain_table(table: Table) -> Plain:
     terms = table.slots[table.slots["key"] != 0]
     parameters = {name: float(getattr(table, name)) for name in _SCALARS}
     parameters |= {"unseen_squares": table.unseen_squares.tolist(), "priors": table.priors[table.columns].tolist()}
+    parameters["gains"] = table.gains.tolist()
     rows = unpack(table.rows, terms["row"].copy(), table.columns)
     return Plain(FORM, terms["key"].copy(), terms["square"].copy(), *rows, parameters)
 
 
 def table_from(plain: Plain, label_count: int) -> Table:
     """Raises `ValueError` on parameters that do not fit."""
-    given = plain.parameters.keys() - {"unseen_squares", "priors"}
+    given = plain.parameters.keys() - {"unseen_squares", "priors", "gains"}
     if unknown := given - set(_SCALARS):
         raise ValueError(f"it has the unknown parameter {min(unknown)}")
     rows, handles = pack(plain.offsets, plain.labels, plain.weights, label_count)
@@ -38,6 +39,7 @@ def table_from(plain: Plain, label_count: int) -> Table:
         unseen_squares=numbers(plain.parameters, "unseen_squares", 2**ROLE_BITS).clip(0),
         priors=np.pad(numbers(plain.parameters, "priors", label_count), (0, rows.width - label_count)),
         columns=np.arange(label_count, dtype=np.int32),
+        gains=numbers(plain.parameters, "gains", label_count),
         **{name: numbers(plain.parameters, name).item() for name in given},
     )
 

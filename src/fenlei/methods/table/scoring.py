@@ -1,6 +1,6 @@
 """The fused loop from code points to scores.
 
-score = offset + Σ tf·row / √(Σ tf²·square), over a text's terms, with tf = (1 + ln(count)) · `lead_factor`.
+score = offset + gain · Σ tf·row / √(Σ tf²·square), over a text's terms, with tf = (1 + ln(count)) · `lead_factor`.
 Every text also has one constant term, whose row is the labels' priors. Since it is divided by the norm like any
 other, a text full of unseen words is still judged by the words that are known, and not by the priors.
 A known word's row and square include those of its subwords, so only an unknown word is spelled out.
@@ -31,6 +31,7 @@ class Table(NamedTuple):
     unseen_squares: Floats  # By kind of term, for those that have no slot. 0 for subwords switches them off.
     priors: Floats  # By column.
     columns: Ints  # The column of each label that is answered.
+    gains: Floats  # By label.
     offset: float
     lead: float = 0.0  # How much more a text's first terms count.
 
@@ -38,10 +39,10 @@ class Table(NamedTuple):
         """Raise `ValueError` if scoring could leave the arrays or never end; return the slots in use."""
         self.rows.check(np.ascontiguousarray(self.slots["row"]))
         used, width = int(np.count_nonzero(self.slots["key"])), self.rows.width
-        lengths = (len(self.slots), len(self.unseen_squares), len(self.priors), len(self.columns))
+        lengths = (len(self.slots), len(self.unseen_squares), len(self.priors), len(self.columns), len(self.gains))
         columns_fit = ((self.columns >= 0) & (self.columns < width)).all()
         if (
-            lengths != (slot_count(len(self.slots) // 2), 2**ROLE_BITS, width, label_count)
+            lengths != (slot_count(len(self.slots) // 2), 2**ROLE_BITS, width, label_count, label_count)
             or used == len(self.slots)
             or not columns_fit
         ):
@@ -84,7 +85,7 @@ def score_texts(table: Table, folds: Keys, codes: Array, lengths: Longs, scores:
             familiarity[text] = picked.familiarity
             for label in range(len(table.columns)):
                 column = np.uint64(table.columns[label])
-                scores[text, label] = np.float32(table.offset) + picked.scale * (
+                scores[text, label] = np.float32(table.offset) + picked.scale * table.gains[label] * (
                     table.priors[column] + sums.totals[column]
                 )
 

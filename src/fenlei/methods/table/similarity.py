@@ -27,9 +27,8 @@ class Likeness:
         records = np.ones(len(weights), SLOT)
         records["key"], records["row"] = terms.keys, handles
         unseen_squares = (np.arange(2**ROLE_BITS) != SUBWORD).astype(np.float32)
-        self._table = Table(
-            table_of(records), rows, unseen_squares, np.zeros(rows.width, np.float32), np.zeros(1, np.int32), 0.0
-        )
+        priors, columns, gains = np.zeros(rows.width, np.float32), np.zeros(1, np.int32), np.ones(1, np.float32)
+        self._table = Table(table_of(records), rows, unseen_squares, priors, columns, gains, 0.0)
 
     def of(self, texts: Sequence[str]) -> Floats:
         batch, scores = Batch.of(texts), np.empty((len(texts), 1), np.float32)

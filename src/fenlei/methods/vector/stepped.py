@@ -61,7 +61,8 @@ class Stepped(Method):
         space, counts = Space.of(analyzer, term_counts, selected=selected)
         terms, columns = space.vocabulary.size, Columns(corpus.labels)
         if settings.weighting == "concentration":
-            factors, _ = concentration_weights(count_by_label(Blocks.of(*counts, terms), corpus.memberships))
+            by_label = count_by_label(Blocks.of(*counts, terms), corpus.memberships)
+            factors, _ = concentration_weights(by_label, idf_power=1 / 3)
         else:
             factors = space.idf(np.arange(terms + 1, dtype=np.int32), settings.weighting)
         rows, _ = pack(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), columns.used)
