@@ -91,7 +91,7 @@ def test_the_svm_reaches_the_optimum_of_its_dual():
     svm = ConceptSvm.empty(8, 1)
     svm.add(np.arange(40), vectors, np.ones(40, np.float32), positive)
     svm.descend(10_000)
-    signs, gram = np.where(positive[:, 0], 1, -1), np.expm1(2.0 * vectors @ vectors.T) / np.expm1(2)
+    signs, gram = np.where(positive[:, 0], 1, -1), np.expm1(3 * vectors @ vectors.T) / np.expm1(3)
     matrix = gram * np.outer(signs, signs) + np.eye(40) / 8
     alphas = minimize(lambda a: a @ matrix @ a / 2 - a @ (1 + signs), np.zeros(40), bounds=[(0, None)] * 40).x
     np.testing.assert_allclose(svm.score(vectors)[0][:, 0], gram @ (alphas * signs) - 1, atol=0.06)
@@ -159,6 +159,14 @@ def test_the_cascade_encodes_about_its_share_and_answers_as_well(tiny, encoded, 
     encoded.clear()
     assert accuracy(model, *test) >= whole - 0.02
     assert 0.1 < len(encoded) / 400 < 0.4
+
+
+def test_the_cascade_takes_less_than_its_share_where_more_would_change_nothing(tiny, encoded):
+    model = Classifier(concepts=tiny, cascade=True, cascade_share=0.8)
+    model.add_many(*topic_corpus(400, signal=0.9))
+    encoded.clear()
+    assert accuracy(model, *topic_corpus(400, seed=1, signal=0.9)) == 1
+    assert 0.1 < len(encoded) / 400 < 0.5
 
 
 @pytest.mark.parametrize("cascade", [False, True])

@@ -16,6 +16,8 @@ from fenlei.text.familiarity import Familiarity
 _WEIGHTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
 # Fewer held-out documents would choose by chance. Past the second number, another fold is not worth its fit.
 _FEWEST, _ENOUGH = 50, 1500
+_CHANGES_FORGONE = 0.001  # Of all texts.
+_LEAST_OF_SHARE = 0.5  # New texts are often harder than held-out ones.
 
 
 def join(ngrams: Method, held: HeldOut, corpus: Corpus, settings: Settings) -> tuple[Method, HeldOut]:
@@ -34,9 +36,17 @@ def join(ngrams: Method, held: HeldOut, corpus: Corpus, settings: Settings) -> t
             blend = blends[best_variation(list(map(blended, blends)))]
         if settings.cascade:
             blend = blend._replace(border=float(np.quantile(held.scores[fitted], 1 - held.truth[fitted].mean())))
-            sureness = blend.sureness(held.scores, settings)
-            blend = blend._replace(sure_from=float(np.quantile(sureness, settings.cascade_share, method="lower")))
+            blend = blend._replace(sure_from=_sure_from(blend, held.scores, blended(blend).scores, settings))
     return Joined(settings, corpus.labels, ngrams, Learner.fit(corpus, settings), blend), blended(blend)
+
+
+def _sure_from(blend: Blend, alone: Floats, mixed: Floats, settings: Settings) -> float:
+    """The sureness past which the concept space hardly changes an answer, if the share allowed reaches that far."""
+    sureness = blend.sureness(alone, settings)
+    changed = (blend.answers(alone, settings) != blend.answers(mixed, settings)).any(axis=1)
+    enough = np.quantile(np.where(changed, sureness, 0), 1 - _CHANGES_FORGONE, method="higher")
+    least, most = np.quantile(sureness, np.array([_LEAST_OF_SHARE, 1]) * settings.cascade_share, method="lower")
+    return float(np.clip(enough, least, most))
 
 
 def _with_concept_scores(held: HeldOut, corpus: Corpus, settings: Settings) -> tuple[HeldOut, Floats]:

@@ -31,7 +31,7 @@ class ConceptSettings:
         0.0, "Concepts: their share of a score. With 0, held-out documents decide.", between=(0, 1)
     )
     cascade: bool = _setting(False, "Concepts: use them only for the texts that the n-grams are least sure of.")
-    cascade_share: float = _setting(0.25, "Cascade: about what share of the texts that is.", between=(0.01, 1))
+    cascade_share: float = _setting(0.3, "Cascade: at most about what share of the texts that is.", between=(0.01, 1))
 
     @property
     def encoder(self) -> str:

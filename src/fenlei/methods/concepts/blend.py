@@ -19,7 +19,7 @@ class Blend(NamedTuple):
 
     @classmethod
     def usual(cls, settings: Settings) -> Blend:
-        return cls(settings.concept_weight or (0.6 if settings.encoder else 0.2))
+        return cls(settings.concept_weight or (0.65 if settings.encoder else 0.1))
 
     def sureness(self, scores: Floats, settings: Settings) -> Floats:
         """The lead of the best label; or, where there can be several, the least distance of any from the border."""
@@ -27,6 +27,10 @@ class Blend(NamedTuple):
             return np.abs(scores - self.border).min(axis=1)
         best = np.partition(scores, -2, axis=1)[:, -2:]
         return best[:, 1] - best[:, 0]
+
+    def answers(self, scores: Floats, settings: Settings) -> Flags:
+        """About the labels that the scores lead to."""
+        return scores >= (self.border if settings.multi_label else scores.max(axis=1, keepdims=True))
 
     def wanted(self, scores: Floats, familiarity: Array, settings: Settings) -> Flags:
         unsure = (familiarity == Familiarity.KNOWN) & (self.sureness(scores, settings) <= self.sure_from)

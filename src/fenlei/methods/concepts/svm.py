@@ -14,7 +14,7 @@ from fenlei.compute.jit import kernel
 from fenlei.compute.threads import thread_map
 from fenlei.methods.linear.step import NEGLIGIBLE, OFFSET, dual_change
 
-_GAMMA, _COST = 2.0, 4.0
+_GAMMA, _COST = 3.0, 4.0
 _TOLERANCE = 0.05
 _LARGEST_BLOCK, _SWEEPS = 512, 8
 _ROWS_AT_ONCE = 1024
