@@ -231,6 +231,15 @@ def test_no_damage_to_any_file_goes_unnoticed(path, tmp_path, name, count):
         shutil.rmtree(copy)
 
 
+def test_an_altered_stamp_on_the_snapshot_does_not_reach_the_database(path):
+    file = path / "snapshot.bin"
+    file.write_bytes(file.read_bytes().replace(b'"fitted_at": ', b'"fitted_at":9', 1))
+    with Classifier(path) as model:
+        for number in range(25):  # Past a refit.
+            model.add(f"word{number}", "topic0")
+    check(path, 225)
+
+
 def test_a_damaged_schema_is_a_clear_error(path):
     file = path / "documents.sqlite"
     file.write_bytes(file.read_bytes().replace(b"CREATE TABLE log", b"CREATE T\xe5BLE log"))

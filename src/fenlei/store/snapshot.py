@@ -1,6 +1,6 @@
 """Named arrays in one checksummed file, swapped in by rename.
 
-The file is a line of JSON, the arrays, each starting on a cache line, and the XXH3 hash of all that.
+The file is a line of JSON with its own hash, the arrays, each starting on a cache line, and the XXH3 hash of all that.
 """
 
 import json
@@ -22,7 +22,7 @@ _READ_SIZE = 2**19
 def write_snapshot(path: Path, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
     """The caller holds the lock that makes it the only writer."""
     layout = {name: [np.lib.format.dtype_to_descr(array.dtype), array.shape] for name, array in arrays.items()}
-    header = json.dumps({"facts": facts, "layout": layout}).encode() + b"\n"
+    header = _sealed(json.dumps({"facts": facts, "layout": layout}).encode() + b"\n")
     checksum, partial = xxhash.xxh3_64(), path.with_suffix(".partial")
     try:
         with partial.open("wb") as file:
@@ -52,7 +52,7 @@ def read_snapshot(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
             checksum.update(piece)
         if file.read() != checksum.digest():
             raise ValueError("Its checksum does not match.")
-    described, arrays, stop = json.loads(header), {}, len(header)
+    described, arrays, stop = _described(header), {}, len(header)
     for name, (description, shape) in described["layout"].items():
         dtype = np.lib.format.descr_to_dtype(description)
         start = stop + -stop % CACHE_LINE
@@ -62,6 +62,17 @@ def read_snapshot(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
 
 
 def peek_snapshot(path: Path) -> dict[str, Any]:
-    """The facts alone, unchecked."""
+    """The facts alone. The arrays may still be damaged."""
     with path.open("rb") as file:
-        return dict(json.loads(file.readline())["facts"])
+        return dict(_described(file.readline())["facts"])
+
+
+def _sealed(line: bytes) -> bytes:
+    return b"%s %s" % (xxhash.xxh3_64_hexdigest(line).encode(), line)
+
+
+def _described(header: bytes) -> Any:
+    line = header.partition(b" ")[2]
+    if _sealed(line) != header:
+        raise ValueError("Its header was altered.")
+    return json.loads(line)
