@@ -38,6 +38,8 @@ def test_scores_are_by_sorted_label_and_alike_for_one_text_and_many(form):
     assert scores.shape == (20, 4)
     assert [sorted(model.label_counts)[column] for column in scores.argmax(1)] == model.classify_many(texts).best
     np.testing.assert_allclose(scores, np.vstack([model.raw_scores([text]) for text in texts]), atol=1e-6)
+    for text in [*texts, "", "Привет"]:
+        assert model.classify(text) == model.classify_many([text])[0]
 
 
 def test_order_of_input_and_threads_change_nothing(form):

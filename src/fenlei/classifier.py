@@ -18,7 +18,7 @@ from fenlei.document import (
     digest_of,
     encode_text,
 )
-from fenlei.errors import InputError, SettingsError
+from fenlei.errors import InputError, NotTextError, SettingsError
 from fenlei.live import editing
 from fenlei.live.importing import Import, ImportReport
 from fenlei.live.model import LiveModel
@@ -184,13 +184,16 @@ class Classifier:
             return editing.remove_label(writer, checked_name(name, "label"))
 
     def classify(self, text: str) -> Prediction:
-        return self._live.follower.predict((checked_text(text),), 1)[0]
+        return self._live.follower.predict_one(checked_text(text))
 
     def classify_many(self, texts: Iterable[str], *, threads: int | None = None) -> Predictions:
         """One answer for each text, in order. By default it uses every core."""
         if threads is not None and (type(threads) is not int or threads < 1):
             raise InputError(f"threads must be a whole number from 1 up, not {threads!r}.")
-        return self._live.follower.predict(_checked_texts(as_list(texts, "texts")), threads)
+        listed = as_list(texts, "texts")
+        with contextlib.suppress(NotTextError):
+            return self._live.follower.predict(listed, threads)
+        return self._live.follower.predict(_checked_texts(listed), threads)
 
     def raw_scores(self, texts: Iterable[str]) -> Floats:
         """The method's own scores, texts by labels, the labels in sorted order."""
@@ -304,8 +307,6 @@ class Classifier:
 
 def _checked_texts(texts: Sequence[Any]) -> Sequence[str]:
     """A missing value, as a data frame gives for an empty cell, is an empty text."""
-    if set(map(type, texts)) <= {str}:
-        return texts
     checked: list[str] = []
     try:
         for text in texts:

@@ -9,6 +9,10 @@ class InputError(FenleiError, ValueError):
     """A text, label, id or file that cannot be taken."""
 
 
+class NotTextError(InputError):
+    """Something other than a string among texts."""
+
+
 class SettingsError(FenleiError, ValueError):
     """An unknown setting, a bad value, or one that contradicts the model."""
 

@@ -46,3 +46,17 @@ def test_scores_and_evidence_follow_the_formula(labels, lead):
         shares = (tf * known / norm)[:, None] * weights[at] * gains
         np.testing.assert_allclose(found, OFFSET + gains * priors[:labels] / norm + shares.sum(0), atol=1e-4)
         np.testing.assert_allclose([one.weight for one in table_evidence(table, text, 1)], shares[:, 1], atol=1e-5)
+
+
+def test_keys_that_crowd_one_bucket_are_all_found():
+    text = "".join(map(chr, range(0x4E00, 0x5E00)))
+    keys = np.sort(term_spans(text).keys)[:31]  # The lowest keys all begin their search in the first slot.
+    rows, handles = pack(np.arange(32), np.arange(31), np.ones(31, np.float32), 31)
+    records = np.ones(31, SLOT)
+    records["key"], records["row"] = keys, handles
+    unseen, priors, gains = np.zeros(8, np.float32), np.zeros(rows.width, np.float32), np.ones(31, np.float32)
+    table = Table(table_of(records), rows, unseen, priors, np.arange(31, dtype=np.int32), gains, 0.0)
+
+    batch, scores = Batch.of([text]), np.empty((1, 31), np.float32)
+    score_texts(table, fold_table(), batch.code_points(), batch.lengths, scores, np.empty(1, np.uint8))
+    np.testing.assert_allclose(scores, (31 + PRIOR_SQUARE) ** -0.5, rtol=1e-5)

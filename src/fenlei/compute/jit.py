@@ -1,4 +1,4 @@
-"""The two decorators that compile fenlei's hot loops."""
+"""The decorators that compile fenlei's hot loops."""
 
 import functools
 import inspect
@@ -18,9 +18,18 @@ _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "re
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    return _cached(function, nogil=True)
+
+
+def kernel_with_gil[Function: Callable[..., Any]](function: Function) -> Function:
+    """A kernel that keeps the GIL, because it calls CPython."""
+    return _cached(function, nogil=False)
+
+
+def _cached[Function: Callable[..., Any]](function: Function, *, nogil: bool) -> Function:
     # Numba names a cache entry after the function, and notices edits to its own file only.
     function.__qualname__ += f"_{_source_stamp(function.__module__):08x}"
-    compiled = numba.njit(function, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
+    compiled = numba.njit(function, nogil=nogil, no_cfunc_wrapper=True, **_OPTIONS)
     try:
         compiled.enable_caching()
     except RuntimeError:

@@ -49,12 +49,13 @@ class Decider:
                 self.cuts = np.maximum(self.cuts, np.float32((logit - calibration.bias) / calibration.slope))
         # What becomes of a text that reaches no threshold; by default it keeps its best label.
         self._below_all = NONE_APPLY if unlabelled else UNSURE if settings.target_precision else None
-        self._plain = not (self.min_confidence or self._sure_child or self.cuts is not None)
+        # Whether the answer for a known text is simply its best label.
+        self.plain = not (self.min_confidence or self._sure_child or self.cuts is not None)
 
     def choose(self, scores: Floats, statuses: Array, answers: Longs) -> None:
         """Fill in each text's best node, and mark in `statuses` where the model abstains."""
         scores.argmax(1, answers)
-        if not self._plain:
+        if not self.plain:
             doubtful = (
                 self._doubtful(scores, answers)
                 if self.cuts is None

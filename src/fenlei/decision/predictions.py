@@ -64,6 +64,22 @@ class Prediction:
         return f"Prediction(label={self.label!r}, confidence={self.confidence:.3f})"
 
 
+class LonePrediction(Prediction):
+    """A plain decider's answer for one known text. Its columns are made only if more than `label` is read."""
+
+    __slots__ = ("_parts",)
+
+    def __init__(self, decider: Decider, scores: Floats, answer: int) -> None:
+        self._parts, self._row, self.label = (decider, scores, answer), 0, decider.names[answer]
+
+    def __getattr__(self, name: str) -> Predictions:
+        if name != "_all":
+            raise AttributeError(name)
+        decider, scores, answer = self._parts
+        self._all = Predictions(decider, scores, np.zeros(1, np.uint8), np.array([answer]), {})
+        return self._all
+
+
 class Predictions(Sequence[Prediction]):
     """The answers for many texts, held as columns."""
 

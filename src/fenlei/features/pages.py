@@ -39,7 +39,7 @@ class ShelvedPage:
 
 def page_slices(lengths: Longs) -> list[slice]:
     """Runs of texts with these lengths, each small enough to hold in memory."""
-    return Batch((), lengths + _CHARACTERS_A_TEXT).chunks(_PAGE_CHARACTERS)
+    return Batch([], lengths + _CHARACTERS_A_TEXT).chunks(_PAGE_CHARACTERS)
 
 
 def count_page(batch: Batch, kinds: int = 0xFF) -> Page:

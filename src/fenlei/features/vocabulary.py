@@ -6,33 +6,35 @@ A table is an array of records whose length is a power of two. Each has a `key`,
 import numpy as np
 
 from fenlei.compute.arrays import Array, Ints, Keys, aligned_zeros
+from fenlei.compute.hints import unlikely
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import first_of_four, prefetch
+from fenlei.text.ngrams import place_by_high_bits
 
 NUMBERED_SLOT = np.dtype([("key", "u8"), ("number", "i8")])
 LOOKAHEAD = 64
-_BUCKET = 4  # Slots of 16 bytes: one cache line.
+BUCKET = 4  # Slots of 16 bytes: one cache line.
 
 
 def slot_count(keys: int) -> int:
     """The size of a table that so many keys fill by half at most."""
-    return 1 << max(2 * keys - 1, _BUCKET).bit_length()
+    return 1 << max(2 * keys - 1, BUCKET).bit_length()
 
 
 @routine
 def home_slot(slots: Array, key: np.uint64) -> np.uint64:
-    return (key >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32) & ~np.uint64(_BUCKET - 1)
+    return place_by_high_bits(slots, key) & ~np.uint64(BUCKET - 1)
 
 
 @routine
 def find_slot(slots: Array, key: np.uint64) -> np.uint64:
     """The slot that holds the key, or else the free one where it belongs."""
     at = home_slot(slots, key)
-    while True:
+    passed = first_of_four(slots, at, key)
+    while unlikely(passed == BUCKET):
+        at = (at + np.uint64(BUCKET)) & np.uint64(len(slots) - 1)
         passed = first_of_four(slots, at, key)
-        if passed < _BUCKET:
-            return at + passed
-        at = (at + np.uint64(_BUCKET)) & np.uint64(len(slots) - 1)
+    return at + passed
 
 
 def table_of(records: Array, room: int = 0) -> Array:

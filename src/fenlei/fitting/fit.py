@@ -12,13 +12,16 @@ from fenlei.compute.arrays import Array
 from fenlei.decision.corrections import Corrections
 from fenlei.decision.decider import Decider
 from fenlei.decision.policy import Policy
-from fenlei.decision.predictions import Predictions
+from fenlei.decision.predictions import LonePrediction, Prediction, Predictions
 from fenlei.document import StoredDocument
 from fenlei.fitting.scoring import score_batch
 from fenlei.methods.protocol import Change, Method, method_class
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
 from fenlei.text.familiarity import Familiarity
+
+_SHORT_TEXT = 10_000  # In characters. Scoring one may keep the GIL.
+_SCORE = np.dtype(np.float32)
 
 
 @dataclass
@@ -44,6 +47,16 @@ class Fit:
         if corrected:
             self.decider.overrule(corrected, statuses, answers)
         return Predictions(self.decider, scores, statuses, answers, corrected)
+
+    def predict_one(self, text: str) -> Prediction:
+        """`predict`, without the cost of a batch where the answer is a plain one."""
+        method, decider = self.method, self.decider
+        if method is not None and decider.plain and len(text) <= _SHORT_TEXT and not self.corrections.among((text,)):
+            scores = np.empty((1, len(decider.labels)), _SCORE)
+            familiarity, best = method.score_one(text, scores)
+            if not familiarity:
+                return LonePrediction(decider, scores, best)
+        return self.predict(Batch.of([text]), 1)[0]
 
     def configure(self, settings: Settings) -> None:
         """Take settings that need no refit."""

@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
-from fenlei.decision.predictions import Predictions
+from fenlei.decision.predictions import Prediction, Predictions
 from fenlei.errors import StoreError
 from fenlei.fitting.fit import Fit
 from fenlei.live.state import State, saved_stamp
@@ -33,6 +33,13 @@ class Follower:
         state = self._acquire()
         try:
             return state.fit.predict(Batch.of(texts), threads)
+        finally:
+            self._users.pop()
+
+    def predict_one(self, text: str) -> Prediction:
+        state = self._acquire()
+        try:
+            return state.fit.predict_one(text)
         finally:
             self._users.pop()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from fenlei.decision.predictions import Predictions
+from fenlei.decision.predictions import Prediction, Predictions
 from fenlei.errors import FrozenError, StoreError
 from fenlei.export.reading import read_export
 from fenlei.fitting.fit import Fit
@@ -21,6 +21,9 @@ class _Fixed:
 
     def predict(self, texts: Sequence[str], threads: int | None) -> Predictions:
         return self._open().predict(Batch.of(texts), threads)
+
+    def predict_one(self, text: str) -> Prediction:
+        return self._open().predict_one(text)
 
     @contextlib.contextmanager
     def fit(self) -> Iterator[Fit]:

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
+import numpy as np
+
 from fenlei.compute.arrays import Array, Floats
 from fenlei.document import StoredDocument
 from fenlei.settings import METHODS, Settings
@@ -66,6 +68,12 @@ class Method(ABC):
     @abstractmethod
     def score(self, batch: Batch, scores: Floats, familiarity: Array) -> None:
         """Fill in finite scores, texts by labels, and each text's `Familiarity`."""
+
+    def score_one(self, text: str, scores: Floats) -> tuple[int, int]:
+        """`score` for one short text; returns its `Familiarity` and best column. There may be a quicker way."""
+        familiarity = np.empty(1, np.uint8)
+        self.score(Batch.of([text]), scores, familiarity)
+        return familiarity.item(), int(scores.argmax())
 
     @abstractmethod
     def evidence(self, text: str, label: str) -> list[Passage]:

@@ -41,6 +41,9 @@ class Analyzer:
         """The texts that the scanner is to read."""
         return Batch(list(map(self.folded, batch.texts)), batch.lengths) if self.fold_traditional else batch
 
+    def rewritten(self, text: str) -> str:
+        return self.folded(text)
+
     def spans(self, text: str) -> TermSpans:
         """The scanner's terms for the rewritten text, with offsets into the text as given."""
         return term_spans(self.folded(text))

@@ -1,6 +1,5 @@
 """Python strings in the form that kernels read."""
 
-import codecs
 import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -8,22 +7,24 @@ from typing import NamedTuple
 import numpy as np
 
 from fenlei.compute.arrays import Array, Longs
-
-_CODE_POINT = np.dtype("<u4")
-_LENGTH = np.dtype(np.int64)
+from fenlei.compute.strings import code_points_of, lengths_of
+from fenlei.errors import NotTextError
 
 
 class Batch(NamedTuple):
-    texts: Sequence[str]
+    texts: list[str]
     lengths: Longs
 
     @staticmethod
     def of(texts: Sequence[str]) -> Batch:
-        return Batch(texts, np.fromiter(map(len, texts), _LENGTH, len(texts)))
+        listed = texts if type(texts) is list else list(texts)
+        if (lengths := lengths_of(listed)) is None:
+            raise NotTextError("A text must be a string.")
+        return Batch(listed, lengths)
 
     def code_points(self) -> Array:
         """The texts end to end. Fixed-width code points need no decoding, and keep Python's offsets."""
-        return np.frombuffer(codecs.utf_32_le_encode("".join(self.texts), "surrogatepass")[0], _CODE_POINT)
+        return code_points_of(self.texts, self.lengths)
 
     def part(self, rows: slice) -> Batch:
         return Batch(self.texts[rows], self.lengths[rows])

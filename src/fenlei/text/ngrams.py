@@ -9,9 +9,12 @@ import unicodedata
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
 
 from fenlei.compute.arrays import Array, Keys, Longs
+from fenlei.compute.hints import choose, keep_rolled, opaque, unlikely
 from fenlei.compute.jit import kernel, routine
+from fenlei.compute.simd import prefetch
 from fenlei.text.folding import (
     BLANK,
     HASH_MASK,
@@ -33,8 +36,6 @@ PAIR = 5  # Or triple.
 EDGE = 6
 SUBWORD = 7
 
-SHORTEST_SUBWORD = 3
-LONGEST_SUBWORD = 5
 # Longer runs of letters are encoded data, and their pieces mean nothing.
 LONGEST_WORD = 32
 # A unit gives three terms at most, and a word of n letters two terms and under 3n - 2 subwords.
@@ -45,6 +46,8 @@ _NEXT_UNIT = np.uint64(0xD6E8FEB86659FD93)
 _WORD_EDGE = np.uint64(0x2545F4914F6CDD18)
 _TEXT_EDGE = np.uint64(0x6A09E667F3BCC908)
 _ONE = np.uint64(1)
+_COUNT_BITS = np.uint64(25)
+_COUNT_MASK = (_ONE << _COUNT_BITS) - _ONE
 
 
 class Scan(NamedTuple):
@@ -53,7 +56,8 @@ class Scan(NamedTuple):
     letters: Keys
     units: Keys
     unit_starts: Array
-    seen: Array
+    # By a key's high bits: its low bits, and below them its count. The last entry says how many are cleared.
+    seen: Keys
     keys: Keys
     counts: Array
     starts: Array  # The letter at which the term's last unit first begins.
@@ -66,11 +70,13 @@ def new_scan(lengths: Longs) -> Scan:
     for length in lengths:
         longest = max(longest, length)
     letters, terms = LONGEST_EXPANSION * longest + 2, MOST_TERMS_A_CHARACTER * longest + 4
+    seen = np.empty((1 << np.int64(_seen_bits(letters))) + 1, np.uint64)
+    seen[-1] = 0
     return Scan(
         np.empty(letters, np.uint64),
         np.empty(letters, np.uint64),
         np.empty(letters, np.uint32),
-        np.empty(2 ** _seen_bits(letters), np.uint32),
+        seen,
         np.empty(terms, np.uint64),
         np.empty(terms, np.uint32),
         np.empty(terms, np.uint32),
@@ -78,28 +84,47 @@ def new_scan(lengths: Longs) -> Scan:
 
 
 @routine
-def scan_terms(codes: Array, folds: Keys, scan: Scan) -> int:
-    """Find a text's distinct terms, in the order of their first occurrence; return how many."""
-    return _count_terms(scan, _join_units(scan, _fold(codes, folds, scan.letters)))
+def scan_terms(codes: Array, folds: Keys, scan: Scan, table: Array | None = None) -> int:
+    """Find a text's distinct terms, in the order of their first occurrence; return how many.
+
+    Given a table in which they will be looked up, their places in it are fetched meanwhile.
+    """
+    unit_count = _join_units(scan, _fold(codes, folds, scan.letters))
+    return _count_terms(scan, unit_count, _list_terms(scan, unit_count), table) if unit_count else 0
+
+
+@routine
+def place_by_high_bits(table: Array, key: np.uint64) -> np.uint64:
+    """For a table whose length is a power of two."""
+    return key >> np.uint64(leading_zeros(len(table)) + 1)
 
 
 @routine
 def subword_keys(letters: Keys, start: int, keys: Keys) -> int:
     """Write the keys of the runs of 3 to 5 letters in the word at `start`, its edges counted as letters."""
-    stop = start
+    first = stop = np.uint64(start)
     while letters[stop] & ROLE_MASK == LETTER:
-        stop += 1
-        if stop - start > LONGEST_WORD:
+        keep_rolled()
+        stop += _ONE
+        if stop - first > LONGEST_WORD:
             return 0
-    found = 0
-    for first in range(start - 1, stop - 1):
-        run = np.uint64(0)
-        for at in range(first, min(first + LONGEST_SUBWORD, stop + 1)):
-            run = run * _NEXT_LETTER + (letters[at] & HASH_MASK if start <= at < stop else _WORD_EDGE)
-            if at - first + 1 >= SHORTEST_SUBWORD:
-                keys[found] = run | np.uint64(SUBWORD)
-                found += 1
-    return found
+    a, b, found = _WORD_EDGE, letters[first] & HASH_MASK, np.uint64(0)
+    c, d = _letter_or_edge(letters, first + _ONE, stop), _letter_or_edge(letters, first + np.uint64(2), stop)
+    for at in range(first, stop):
+        keep_rolled()
+        e = _letter_or_edge(letters, at + np.uint64(3), stop)
+        three = (a * _NEXT_LETTER + b) * _NEXT_LETTER + c
+        four = three * _NEXT_LETTER + d
+        keys[found], keys[found + _ONE] = three | np.uint64(SUBWORD), four | np.uint64(SUBWORD)
+        keys[found + np.uint64(2)] = four * _NEXT_LETTER + e | np.uint64(SUBWORD)
+        found += min(stop - at, np.uint64(3))  # Runs past the word's end are written, and not counted.
+        a, b, c, d = b, c, d, e
+    return np.int64(found)  # type: ignore[return-value]
+
+
+@routine
+def _letter_or_edge(letters: Keys, at: np.uint64, stop: np.uint64) -> np.uint64:
+    return choose(at < stop, letters[min(at, stop)] & HASH_MASK, _WORD_EDGE)
 
 
 @routine
@@ -111,23 +136,30 @@ def joined(first: np.uint64, second: np.uint64, kind: int) -> np.uint64:
 @routine
 def _fold(codes: Array, folds: Keys, letters: Keys) -> int:
     """Write the folded letters from index 1, between two blanks; return the index of the last blank."""
-    letters[0] = BLANK
-    at = _ONE
-    for code in codes:
+    letters[0] = letter = at = np.uint64(BLANK)
+    plain = np.uint64(0)  # Most texts have no mark and no expansion, and end in this shorter loop.
+    while plain < np.uint64(len(codes)):
+        entry = folds[min(np.uint64(codes[plain]), np.uint64(LAST_CODE))]
+        if entry & ROLE_MASK >= MARK:
+            break
+        at = plain = plain + _ONE
+        letters[at] = letter = entry
+    for code in codes[plain:]:
         entry = folds[min(np.uint64(code), np.uint64(LAST_CODE))]
-        if entry & ROLE_MASK < MARK:
-            letters[at] = entry
-            at += _ONE
-        elif entry & ROLE_MASK == MARK:
-            letters[at - _ONE] += entry & HASH_MASK
+        if entry & ROLE_MASK <= MARK:
+            # Marks are common in some scripts and unpredictable, so they take no branch.
+            is_mark = entry & ROLE_MASK == MARK
+            letter = entry + choose(is_mark, letter - np.uint64(MARK), np.uint64(0))
+            at += np.uint64(not is_mark)
+            letters[at] = letter
         else:
             part = entry >> np.uint64(ROLE_BITS)
             while folds[part]:
-                letters[at] = folds[part]
                 at += _ONE
+                letters[at] = letter = folds[part]
                 part += _ONE
-    letters[at] = BLANK
-    return np.int64(at)  # type: ignore[return-value]
+    letters[at + _ONE] = BLANK
+    return np.int64(at) + 1  # type: ignore[return-value]
 
 
 @routine
@@ -135,68 +167,69 @@ def _join_units(scan: Scan, letter_stop: int) -> int:
     """Hash letters into units. Word ends are unpredictable, so the loop has no branch."""
     letters, units, unit_starts = scan.letters, scan.units, scan.unit_starts
     found = start = run = np.uint64(0)
-    in_word = False
+    in_word, following = False, letters[1]
     for at in range(_ONE, np.uint64(letter_stop)):
-        role = letters[at] & ROLE_MASK
-        run = (run * _NEXT_LETTER & -np.uint64(in_word)) + (letters[at] & HASH_MASK)
-        start = start if in_word else at  # type: ignore[assignment]
-        units[found] = run | role
-        unit_starts[found] = start
-        in_word = (role == LETTER) & (letters[at + _ONE] & ROLE_MASK == LETTER)
-        found += np.uint64((role != BLANK) & (not in_word))
+        keep_rolled()
+        letter, following = following, letters[at + _ONE]
+        factor = opaque(choose(in_word, _NEXT_LETTER, np.uint64(0)))
+        run = run * factor + opaque(letter - factor)  # Less the role of the run so far, which is 1.
+        start = choose(in_word, start, at)
+        units[found], unit_starts[found] = run, start
+        in_word = ((letter ^ np.uint64(LETTER)) | (following ^ np.uint64(LETTER))) & ROLE_MASK == 0
+        found += np.uint64(letter & ROLE_MASK != BLANK) - np.uint64(in_word)
     return np.int64(found)  # type: ignore[return-value]
 
 
 @routine
-def _seen_bits(unit_count: int) -> int:
-    """A table this size is at most three quarters full, and nearly empty where clearing it is cheap."""
-    bits = 8
-    while 1 << bits < max(4 * unit_count, min(32 * unit_count, 2048)):
-        bits += 1
-    return bits
+def _seen_bits(unit_count: int) -> np.uint64:
+    """A table this size is at most three quarters full, and nearly empty while it fits the fastest cache."""
+    return np.uint64(64 - leading_zeros(max(4 * unit_count, min(32 * unit_count, 2047), 255)))
 
 
 @routine
-def _count_terms(scan: Scan, unit_count: int) -> int:
-    bits = _seen_bits(unit_count)
-    for slot in range(1 << bits):
-        scan.seen[slot] = 0
-    shift = np.uint64(64 - bits)
-    following = _ONE
-    previous, pair = _TEXT_EDGE, np.uint64(0)
-    syllables = 0
-    for at in range(unit_count):
+def _list_terms(scan: Scan, unit_count: int) -> np.uint64:
+    """Write every occurrence of a term from index 1; return the index after the last."""
+    keys, starts = scan.keys, scan.starts
+    stop, previous, pair, kind, syllables = _ONE, _TEXT_EDGE, np.uint64(0), EDGE, 0
+    for at in range(np.uint64(unit_count)):
+        keep_rolled()
         unit, start = scan.units[at], scan.unit_starts[at]
-        following = _count(scan, shift, following, unit, start)
+        keys[stop], starts[stop] = unit, start
+        stop += _ONE
         syllables = syllables + 1 if unit & ROLE_MASK == SYLLABLE else 0
         if syllables >= 3:
-            following = _count(scan, shift, following, joined(pair, unit, PAIR), start)
-        pair = joined(previous, unit, PAIR if at else EDGE)
-        following = _count(scan, shift, following, pair, start)
-        previous = unit
-    if unit_count:
-        last = scan.unit_starts[unit_count - 1]
-        scan.keys[following], scan.counts[following], scan.starts[following] = (
-            joined(previous, _TEXT_EDGE, EDGE),
-            1,
-            last,
-        )
-        following += _ONE
-    return np.int64(following) - 1  # type: ignore[return-value]
+            keys[stop], starts[stop] = joined(pair, unit, PAIR), start
+            stop += _ONE
+        keys[stop] = pair = joined(previous, unit, kind)
+        starts[stop] = start
+        stop, previous, kind = stop + _ONE, unit, PAIR
+    keys[stop], starts[stop] = joined(previous, _TEXT_EDGE, EDGE), starts[stop - _ONE]
+    return stop + _ONE
 
 
 @routine
-def _count(scan: Scan, shift: np.uint64, following: np.uint64, key: np.uint64, start: int) -> np.uint64:
-    """Count one occurrence. It is written down as new in any case, so that only a collision branches."""
-    scan.keys[following], scan.counts[following], scan.starts[following] = key, 0, start
-    slot = key >> shift
-    while True:
-        term = np.uint64(scan.seen[slot])
-        is_new = np.uint64(term == 0)
-        term |= following & -is_new
-        if scan.keys[term] == key:
-            break
-        slot = (slot + _ONE) & (~np.uint64(0) >> shift)
-    scan.seen[slot] = term
-    scan.counts[term] += 1
-    return following + is_new
+def _count_terms(scan: Scan, unit_count: int, stop: np.uint64, table: Array | None) -> int:
+    """Each occurrence is written down as new, with its slot in place of its count, so only a collision branches."""
+    seen, keys, counts, starts, bits = scan.seen, scan.keys, scan.counts, scan.starts, _seen_bits(unit_count)
+    if unlikely(seen[-1] < _ONE << bits):
+        for slot in range(seen[-1], _ONE << bits):
+            seen[slot] = 0
+        seen[-1] = _ONE << bits
+    shift, following = np.uint64(64) - bits, _ONE
+    for at in range(_ONE, stop):
+        key = keys[at]
+        if table is not None:
+            prefetch(table, place_by_high_bits(table, key))
+        slot, mark = key >> shift, key << _COUNT_BITS
+        entry = seen[slot]
+        while unlikely(min(entry, entry ^ mark) > _COUNT_MASK):
+            slot = (slot + _ONE) & (~np.uint64(0) >> shift)
+            entry = seen[slot]
+        seen[slot] = (entry | mark) + _ONE
+        keys[following], counts[following], starts[following] = key, slot, starts[at]
+        following += np.uint64(entry == 0)
+    for term in range(_ONE, following):
+        keep_rolled()
+        slot = counts[term]
+        counts[term], seen[slot] = seen[slot] & _COUNT_MASK, 0
+    return np.int64(following) - 1  # type: ignore[return-value]

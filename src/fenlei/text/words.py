@@ -57,12 +57,12 @@ class Words(Analyzer):
         return cls(*(getattr(settings, field.name) for field in dataclasses.fields(Words)))
 
     def rewrite(self, batch: Batch) -> Batch:
-        return Batch.of([self._rewritten(text) for text in batch.texts])
+        return Batch.of([self.rewritten(text) for text in batch.texts])
 
     def spans(self, text: str) -> TermSpans:
         located = [(self._token(word), start, stop) for word, start, stop in self._located(text)]
         tokens, starts, stops = zip(*located or [("", 0, 0)], strict=True)
-        found = term_spans("".join(tokens) or self._rewritten(text))
+        found = term_spans("".join(tokens) or self.rewritten(text))
         ends = np.cumsum(list(map(len, tokens)))[:-1]
         first, last = ends.searchsorted(found.starts, "right"), ends.searchsorted(found.stops - 1, "right")
         return found._replace(starts=np.array(starts)[first], stops=np.array(stops)[last])
@@ -108,7 +108,7 @@ class Words(Analyzer):
             return self.segment(run)
         return [(run, "")] if run else []
 
-    def _rewritten(self, text: str) -> str:
+    def rewritten(self, text: str) -> str:
         return "".join(map(self._token, self.cut(text))) or (_NO_WORDS if text.strip() else "")
 
     def _term(self, word: str) -> str:

@@ -11,7 +11,7 @@ from fenlei.text.analyzers import Analyzer
 class FrozenTable(FrozenMethod):
     """`linear` without its documents. It scores and explains by the very same code."""
 
-    score, evidence = Linear.score, Linear.evidence
+    score, score_one, evidence = Linear.score, Linear.score_one, Linear.evidence
 
     def __init__(self, plain: Plain, labels: list[str], analyzer: Analyzer, settings: Settings) -> None:
         self.settings, self.labels, self.analyzer = settings, labels, analyzer

@@ -21,7 +21,7 @@ from fenlei.methods.linear.step import OFFSET, ridges_of
 from fenlei.methods.protocol import Change, Method, Passage
 from fenlei.methods.table.evidence import table_evidence
 from fenlei.methods.table.rows import Rows
-from fenlei.methods.table.scoring import Table, score_texts
+from fenlei.methods.table.scoring import Table, score_text, score_texts
 from fenlei.settings import Settings
 from fenlei.text.analyzers import Analyzer, fit_analyzer, load_analyzer, of_kinds
 from fenlei.text.batch import Batch
@@ -88,6 +88,10 @@ class Linear(Method):
     def score(self, batch: Batch, scores: Floats, familiarity: Array) -> None:
         batch = self.analyzer.rewrite(batch)
         score_texts(self.table, fold_table(), batch.code_points(), batch.lengths, scores, familiarity)
+
+    def score_one(self, text: str, scores: Floats) -> tuple[int, int]:
+        text = self.analyzer.rewritten(text)
+        return score_text(self.table, fold_table(), id(text), len(text), scores)
 
     def evidence(self, text: str, label: str) -> list[Passage]:
         (rewritten,), spans = self.analyzer.rewrite(Batch.of([text])).texts, self.analyzer.spans(text)

@@ -21,7 +21,6 @@ from fenlei.methods.table.scoring import (
     look_up,
     new_sums,
     pick_rows,
-    prefetch_slots,
 )
 from fenlei.text.folding import ROLE_MASK
 from fenlei.text.ngrams import SUBWORD, WORD, Scan, new_scan, scan_terms
@@ -69,11 +68,10 @@ def relearn(table: Table, folds: Keys, steps: Steps, betas: Ints, first: int, sl
         stop += steps.lengths[step]
         if step < first:
             continue
-        term_count = scan_terms(steps.codes[stop - steps.lengths[step] : stop], folds, scan)
+        term_count = scan_terms(steps.codes[stop - steps.lengths[step] : stop], folds, scan, table.slots)
         if slots_used + term_count > FULLEST * len(table.slots) or not has_room(table.rows, term_count + 1):
             return step, slots_used, term_count + 1
 
-        prefetch_slots(table, scan, 1, term_count + 1)
         row_count, scale, _ = pick_rows(table, scan, term_count, sums)
         sum_rows(table.rows, sums.handles, sums.scales, row_count, sums.totals)
         for column in range(width):
@@ -125,7 +123,7 @@ def _first_row(table: Table, scan: Scan, term: int, spare: int, work: _Work, sum
     kind = scan.keys[term] & ROLE_MASK
     if kind != WORD or not table.unseen_squares[SUBWORD]:
         return EMPTY_ROW, table.unseen_squares[kind]
-    stop = append_subwords(scan, term, spare, sums)
+    stop = append_subwords(table, scan, term, spare, sums)
     for subword in range(spare, stop):
         sums.frequencies[subword] = 1
     squares, _, _ = look_up(table, scan, spare, stop, sums)

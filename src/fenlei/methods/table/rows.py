@@ -10,6 +10,7 @@ import numpy as np
 
 from fenlei.compute import simd
 from fenlei.compute.arrays import Array, Floats, Ints, Longs, aligned_zeros, with_room
+from fenlei.compute.hints import choose, keep_rolled, on_stack, unlikely
 from fenlei.compute.jit import kernel, routine
 from fenlei.compute.simd import LANES
 
@@ -17,6 +18,8 @@ ENTRY = np.dtype([("label", "i4"), ("weight", "f4")])
 EMPTY_ROW = 0
 # Places in `Rows.sizes`.
 WIDTH, DENSE_USED, ENTRIES_USED = range(3)
+_LISTED = 1024
+_LISTED_ROOM = _LISTED + LANES
 
 
 class Rows(NamedTuple):
@@ -52,6 +55,7 @@ class Rows(NamedTuple):
         fits = (
             width > 0 and 0 < dense_used * width <= len(self.dense) - LANES and 0 <= entries_used <= len(self.entries)
         )
+        fits &= width == padded_width(width) and (width > LANES or handles.min(initial=0) >= 0)
         if not fits or handles.max(initial=0) >= dense_used or not _sparse_rows_fit(self, handles):
             raise ValueError("A row lies outside its table.")
 
@@ -106,36 +110,96 @@ def has_room(rows: Rows, count: int) -> bool:
 
 @routine
 def prefetch_row(rows: Rows, handle: int, width: int) -> None:
-    simd.prefetch(rows.dense, max(handle, 0) * width)
-    simd.prefetch(rows.dense, max(handle, 0) * width + max(width, LANES) - 1)
-    simd.prefetch(rows.entries, max(~handle, 0))
+    """Fetch the row's first cache line, with no branch on its form."""
+    if width <= LANES:
+        simd.prefetch(rows.dense, handle * width)
+    else:
+        entries = np.int64(rows.entries.ctypes.data - rows.dense.ctypes.data) >> 2  # Counted in floats from `dense`.
+        simd.prefetch(rows.dense, choose(handle < 0, entries + 2 * ~np.int64(handle), handle * width))
 
 
 @routine
 def sum_rows(rows: Rows, handles: Ints, scales: Floats, count: np.uint64, totals: Floats) -> None:
     """Set `totals`, which has `LANES` spare floats, to Σ scale · row. Uses the two lists' second halves as scratch."""
     width, half = rows.sizes[WIDTH], np.uint64(len(handles) // 2)
+    if width <= LANES:
+        _sum_narrow(rows.dense, width, handles, scales, count, totals)
+        return
     dense_count, sparse_stop = np.uint64(0), half
     for at in range(count):
+        keep_rolled()
         handle, scale = handles[at], scales[at]
         handles[dense_count] = handles[sparse_stop] = handle
         scales[dense_count] = scales[sparse_stop] = scale
         dense_count += np.uint64(handle > 0)
         sparse_stop += np.uint64(handle < 0)
-    last = max(width - LANES, 0)  # The last vector overlaps the one before, and does not read the next row.
-    for first in range(0, width, 2 * LANES):
-        lane, second = min(first, last), min(first + LANES, last)
-        low = high = simd.zeros()
-        for at in range(dense_count):
-            row = handles[at] * width
-            low = simd.add_scaled(low, simd.load(rows.dense, row + lane), scales[at])
-            high = simd.add_scaled(high, simd.load(rows.dense, row + second), scales[at])
-        simd.store(totals, lane, low)
-        simd.store(totals, second, high)
-    for at in range(half, sparse_stop):
-        start, scale = np.uint64(~handles[at]), scales[at]
-        for entry in range(start + np.uint64(1), start + np.uint64(1 + rows.entries[start].label)):
-            totals[np.uint64(rows.entries[entry].label)] += scale * rows.entries[entry].weight
+    _sum_dense(rows.dense, width, handles, scales, dense_count, totals)
+    _add_sparse(rows.entries, handles, scales, half, sparse_stop, totals)
+
+
+@routine
+def _sum_narrow(dense: Floats, width: int, handles: Ints, scales: Floats, count: np.uint64, totals: Floats) -> None:
+    """Rows of 4, 8 or 16 floats, which are never sparse. No load reaches into another cache line."""
+    if width == LANES:
+        total = simd.zeros()
+        for at in range(count):
+            keep_rolled()
+            total = simd.add_scaled(total, simd.load(dense, handles[at] * LANES), scales[at])
+        simd.store(totals, 0, total)
+        return
+    low = high = simd.four_zeros()
+    for at in range(count):
+        keep_rolled()
+        low = simd.add_scaled(low, simd.load_four(dense, handles[at] * width), scales[at])
+        high = simd.add_scaled(high, simd.load_four(dense, handles[at] * width + width - 4), scales[at])
+    simd.store(totals, 0, low)
+    simd.store(totals, width - 4, high)
+
+
+@routine
+def _sum_dense(dense: Floats, width: int, handles: Ints, scales: Floats, count: np.uint64, totals: Floats) -> None:
+    """Five vectors at a time, which is what the registers hold."""
+    last = width - LANES  # The last vector overlaps the one before, and does not read the next row.
+    for first in range(0, width, 5 * LANES):
+        second, third = min(first + LANES, last), min(first + 2 * LANES, last)
+        fourth, fifth, first = min(first + 3 * LANES, last), min(first + 4 * LANES, last), min(first, last)
+        a = b = c = d = e = simd.zeros()
+        for at in range(count):
+            keep_rolled()
+            row, scale = handles[at] * width, scales[at]
+            a = simd.add_scaled(a, simd.load(dense, row + first), scale)
+            b = simd.add_scaled(b, simd.load(dense, row + second), scale)
+            if second < last:
+                c = simd.add_scaled(c, simd.load(dense, row + third), scale)
+                d = simd.add_scaled(d, simd.load(dense, row + fourth), scale)
+                e = simd.add_scaled(e, simd.load(dense, row + fifth), scale)
+        simd.store(totals, fifth, e)
+        simd.store(totals, fourth, d)
+        simd.store(totals, third, c)
+        simd.store(totals, second, b)
+        simd.store(totals, first, a)
+
+
+@routine
+def _add_sparse(entries: Array, handles: Ints, scales: Floats, at: np.uint64, stop: np.uint64, totals: Floats) -> None:
+    """Lists many rows' entries and then adds them in one loop, since the end of a row's own cannot be predicted."""
+    places, factors = on_stack(_LISTED_ROOM, np.uint32), on_stack(_LISTED_ROOM, np.float32)
+    done = 0  # Of the row `at`.
+    while at < stop:
+        listed = 0
+        while at < stop and listed < _LISTED:
+            start = ~np.int64(handles[at])
+            left = entries[np.uint64(start)].label - done
+            simd.count_up(places, listed, start + 1 + done)
+            simd.fill(factors, listed, scales[at])
+            if unlikely(left > LANES):
+                listed, done = listed + LANES, done + LANES
+            else:
+                listed, done, at = listed + left, 0, at + np.uint64(1)
+        for place in range(np.uint64(listed)):
+            keep_rolled()
+            entry = entries[places[place]]
+            totals[np.uint32(entry.label)] += factors[place] * entry.weight
 
 
 @routine
