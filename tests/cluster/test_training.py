@@ -14,7 +14,7 @@ from fenlei.methods.vector.totals import merged_totals, method_of, totals_of
 from fenlei.settings import Settings
 from fenlei.text.batch import Batch
 from tests.cluster.shards import names_here, topic_rows, write_shards
-from tests.samples import topic_corpus
+from tests.samples import accuracy, topic_corpus
 from tests.serving import require
 
 COUNTING = ["bayes", "centroid", "flp"]
@@ -72,6 +72,42 @@ def test_counts_survive_a_killed_worker(cli, cluster):
         assert_alike(*both_exports(cli, cluster.address, "--method", "bayes"))
 
 
+def assert_close(local, merged):
+    assert (len(merged), merged.label_counts) == (len(local), local.label_counts)
+    assert 0.5 < accuracy(local, QUERIES, ANSWERS) < 0.99
+    assert accuracy(merged, QUERIES, ANSWERS) == pytest.approx(accuracy(local, QUERIES, ANSWERS), abs=0.003)
+
+
+def test_linear_comes_close_to_the_local_model(cli, cluster):
+    write_shards("shards", by_label(1000))
+    assert_close(*both_exports(cli, cluster.address))
+
+
+def test_the_rounds_tend_to_the_local_solution(cli, cluster, monkeypatch):
+    monkeypatch.setattr("fenlei.cluster.rounds.TOLERANCE", 0.03)
+    write_shards("shards", topic_rows(1000, signal=0.25, labels=5))
+    local, merged = both_exports(cli, cluster.address)
+    assert np.abs(merged.raw_scores(QUERIES) - local.raw_scores(QUERIES)).mean() < 0.01
+
+
+def test_linear_survives_a_worker_killed_between_rounds(cli, cluster):
+    write_shards("shards", by_label(1000))
+    with cluster.losing_a_worker("fenlei.cluster.rounds", "descend", call=4):
+        local, merged = both_exports(cli, cluster.address)
+    assert_close(local, merged)
+    cluster.fill_up()
+    assert cli("train", "undisturbed", "shards", "--cluster", cluster.address).status == 0
+    assert Path("undisturbed").read_bytes() == Path("merged").read_bytes()
+
+
+def test_linear_takes_more_labels_than_a_group_and_a_part_that_only_repeats(cli, cluster):
+    rows = topic_rows(200, labels=20, signal=0.8)
+    write_shards("shards", rows + rows, 2, ["jsonl"])
+    local, merged = both_exports(cli, cluster.address)
+    texts = topic_corpus(200, labels=20, signal=0.8, seed=1)[0]
+    assert merged.classify_many(texts).best == local.classify_many(texts).best
+
+
 def test_several_labels_and_corrections_are_kept(cli, cluster):
     rows = [{"text": row["text"], "labels": [row["label"]], "weight": 1} for row in by_label(400)]
     rows[3]["labels"], rows[-1]["labels"] = [], ["topic0", "topic4"]
@@ -97,6 +133,7 @@ def test_a_bad_row_is_named_and_leaves_no_model(cli, cluster):
         (("new", "--method", "knn"), "answers from its documents"),
         (("new", "--method", "maxent"), "one document after another"),
         (("new", "--method", "bayes", "--set", "selection=chi-square"), "must see all documents"),
+        (("new", "--set", "concepts=lsa"), "cannot be exported"),
         (("new", "--batch", "monday"), "holds no documents"),
         (("new", "--keep-last", "5"), "holds no documents"),
         (("taken", "--method", "bayes"), "already exists"),

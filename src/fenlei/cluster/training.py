@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from distributed import Client
 
-from fenlei.cluster import sums
+from fenlei.cluster import rounds, sums
 from fenlei.cluster.parts import Parts
 from fenlei.cluster.shards import Shard, notes_of
 from fenlei.cluster.stream import Job, Tally
@@ -23,7 +23,7 @@ from fenlei.methods.corpus import Corpus
 from fenlei.methods.protocol import Method
 from fenlei.settings import Settings
 
-_TRAINERS = {"bayes": sums, "centroid": sums, "flp": sums}
+_TRAINERS = {"linear": rounds, "bayes": sums, "centroid": sums, "flp": sums}
 _SEQUENTIAL = ("maxent", "perceptron")
 # About what a build on one machine calibrates on.
 _SAMPLED_CHARACTERS, _SAMPLED_DOCUMENTS = 22_500_000, 250_000
@@ -44,6 +44,10 @@ def check_settings(settings: Settings) -> None:
         raise SettingsError(
             f"The method {method} {cause}, so the fits of shards cannot be merged. "
             f"Use {', '.join(_TRAINERS)}, or train without --cluster."
+        )
+    if settings.concepts:
+        raise SettingsError(
+            "A concept space cannot be exported, and a cluster trains an export. Leave one of them out."
         )
     needing_all = {
         "selection": settings.selection != "none",

@@ -7,6 +7,7 @@ import numpy as np
 from fenlei.compute.arrays import Array, Floats, Ints, Longs
 from fenlei.errors import InputError
 from fenlei.features.space import Space
+from fenlei.methods.linear.frozen import FrozenTable
 from fenlei.methods.linear.method import Linear
 from fenlei.methods.plain import Plain, runs
 from fenlei.methods.protocol import Method
@@ -37,7 +38,7 @@ def freeze(method: Method) -> Frozen:
             "A concept space answers by comparing a text with the training documents' vectors, which an export "
             "leaves out. Copy the model's folder, or configure concepts=none first."
         )
-    if isinstance(method, Linear):
+    if isinstance(method, Linear | FrozenTable):
         return _of_linear(method)
     if isinstance(method, Stepped):
         return _of_stepped(method)
@@ -49,7 +50,7 @@ def freeze(method: Method) -> Frozen:
     )
 
 
-def _of_linear(method: Linear) -> Frozen:
+def _of_linear(method: Linear | FrozenTable) -> Frozen:
     """A term is worth the squared length of the SVM's weights for it: its row, without its weight in the text."""
     plain = plain_table(method.table)
     worths = plain.by_row(np.add, plain.weights**2) / plain.squares

@@ -77,7 +77,14 @@ def starting_rows(start: Start, labels: Longs) -> Floats:
     return rows
 
 
-def descend(problem: Problem, labels: Longs, betas: Floats, rows: Floats, rounds: int = _MOST_ROUNDS) -> float:
+def descend(
+    problem: Problem,
+    labels: Longs,
+    betas: Floats,
+    rows: Floats,
+    rounds: int = _MOST_ROUNDS,
+    tolerance: float = TOLERANCE,
+) -> float:
     """Improve β and v in place, both `LANES` wide; return the largest violation in the last sweep of all documents.
 
     A round sweeps all documents, then those that were off. It ends when a sweep of all finds none.
@@ -98,11 +105,11 @@ def descend(problem: Problem, labels: Longs, betas: Floats, rows: Floats, rounds
 
     for _ in range(rounds):
         active = np.arange(len(betas))
-        if (worst := sweep(active)) < TOLERANCE:
+        if (worst := sweep(active)) < tolerance:
             break
         for _ in range(_MOST_SHORT_SWEEPS):
-            active = active[violations[active] > TOLERANCE / 4]
-            if sweep(active) < TOLERANCE:
+            active = active[violations[active] > tolerance / 4]
+            if sweep(active) < tolerance:
                 break
     return worst
 
