@@ -23,7 +23,7 @@ def test_the_solver_reaches_the_minimum_of_the_primal():
     vectors = vectors * factors * scales[:, None]
     blocks = Blocks.of(rows.indptr.astype(np.int64), rows.indices, rows.data, 15)
     own, common = (chance.normal(0, 0.2, shape).astype(np.float32) for shape in ((20, 15), 15))
-    start, centre = Start(csr_array(own), common), ((own - common) / factors).T
+    start, centre = Start(csr_array(own), common, np.ones(own.size)), ((own - common) / factors).T
     lengths, ridges = (vectors**2).sum(1), np.float32(0.5 / costs)
     solved, betas = solve(Problem(blocks, factors**2, scales, lengths, ridges, csr_array(positive), start))
     weights = solved.toarray() / factors[:, None]

@@ -13,9 +13,17 @@ _CLEAR_WIN = 1.0
 
 def best_variation(results: Sequence[HeldOut]) -> int:
     """The place of the best among results on the same documents. The first stands unless another is clearly better."""
+    return int(np.argmax([gain.mean() - _CLEAR_WIN * gain.std() / len(gain) ** 0.5 for gain in _gains(results)]))
+
+
+def contenders(results: Sequence[HeldOut]) -> list[int]:
+    """The places of the first and of those that are ahead of it. The rest are not worth more documents."""
+    return [place for place, gain in enumerate(_gains(results)) if place == 0 or gain.mean() > 0]
+
+
+def _gains(results: Sequence[HeldOut]) -> list[np.ndarray]:
     hits = [_soft_hits(held) for held in results]
-    gains = [(own - hits[0]).mean() - _CLEAR_WIN * (own - hits[0]).std() / len(own) ** 0.5 for own in hits]
-    return int(np.argmax(gains))
+    return [own - hits[0] for own in hits]
 
 
 def _soft_hits(held: HeldOut) -> np.ndarray:

@@ -1,6 +1,5 @@
 """A fresh build."""
 
-import functools
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -8,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from fenlei.compute.arrays import Longs
 from fenlei.compute.threads import thread_map
 from fenlei.decision.calibration import Softmax
 from fenlei.decision.corrections import Corrections
 from fenlei.decision.policy import Policy, Thresholds
 from fenlei.document import CORRECTION_WEIGHT
 from fenlei.fitting import thresholding
-from fenlei.fitting.adapting import best_variation
+from fenlei.fitting.adapting import best_variation, contenders
 from fenlei.fitting.calibrating import fit_sigmoid, fit_softmax
 from fenlei.fitting.fit import Fit
 from fenlei.fitting.held_out import FOLDS, HeldOut, held_out, joined, scored, splits
@@ -41,7 +41,7 @@ def build(corpus: Corpus, settings: Settings) -> Fit:
         corrections.update(corpus.source.documents(corrected.keys[page].tolist()))
     if not label_counts:
         return Fit(settings, None, label_counts, unlabelled, Policy(Softmax(1.0)), corrections)
-    method, held = _fit_and_hold_out(corpus, settings.without_concepts())
+    method, held = _fit_and_hold_out(corpus, settings.without_concepts(), _held_out_needed(corpus, settings))
     if settings.concepts:
         from fenlei.fitting.joining import join  # Other fits need not import it.
 
@@ -51,34 +51,46 @@ def build(corpus: Corpus, settings: Settings) -> Fit:
     return Fit(settings, method, label_counts, unlabelled, policy, corrections)
 
 
-def _fit_and_hold_out(corpus: Corpus, settings: Settings) -> tuple[Method, HeldOut]:
+def _fit_and_hold_out(corpus: Corpus, settings: Settings, needed: int) -> tuple[Method, HeldOut]:
     kind, characters = method_class(settings), int(corpus.lengths.sum())
     adapting = len(corpus) >= _FEWEST_TO_ADAPT and characters <= _MOST_CHARACTERS_TO_ADAPT
     variations = kind.variations(settings) if adapting else []
     # The order is that of a hash, so the first rows are a random sample.
     sampled = min(max(_CHEAP_CHARACTERS, _LEAST_SHARE * characters), _MOST_CHARACTERS)
     affordable = min(math.ceil(len(corpus) * sampled / (1 + characters)), _MOST_DOCUMENTS)
-    folds = splits(corpus)[: _folds_needed(corpus, settings, adapting=bool(variations))]
-    folds = [(training[:affordable], testing[:_MOST_HELD_OUT]) for training, testing in folds]
+    folds = [(training[:affordable], testing[:_MOST_HELD_OUT]) for training, testing in splits(corpus)]
+    fewest, most = _folds_for(needed, corpus), _folds_for(_ENOUGH_TO_CHOOSE, corpus)
     forms = [settings, *(variations if folds else ())]
-    tasks: list[Callable[[], Any]] = [functools.partial(kind.fit, corpus, settings)] if len(forms) == 1 else []
-    tasks += [functools.partial(held_out, corpus, form, *fold) for form in forms for fold in folds]
-    done = thread_map(lambda task: task(), tasks)
-    if len(forms) == 1:
-        return done[0], joined(done[1:], corpus)
-    results = [joined(done[start : start + len(folds)], corpus) for start in range(0, len(done), len(folds))]
-    best = best_variation(results)
-    return kind.fit(corpus, forms[best]), results[best]
+
+    def tried(folds: list[tuple[Longs, Longs]]) -> list[HeldOut]:
+        """For each of the forms."""
+        return thread_map(
+            lambda form: joined(thread_map(lambda fold: held_out(corpus, form, *fold), folds), corpus), forms
+        )
+
+    # The settings as given mostly stand, so their fit need not wait for the choice.
+    tasks: list[Callable[[], Any]] = [lambda: tried(folds[:fewest]), lambda: kind.fit(corpus, settings)]
+    results, method = thread_map(lambda task: task(), tasks)
+    for fold in folds[fewest:most] if variations else ():
+        places = contenders(results)
+        if len(places) == 1:
+            break
+        forms = [forms[place] for place in places]
+        results = [joined([results[place], more], corpus) for place, more in zip(places, tried([fold]), strict=True)]
+    best = best_variation(results) if len(forms) > 1 else 0
+    return kind.fit(corpus, forms[best]) if best else method, results[best]
 
 
-def _folds_needed(corpus: Corpus, settings: Settings, *, adapting: bool) -> int:
+def _folds_for(documents: int, corpus: Corpus) -> int:
     """One fold of a large corpus, and all folds of a small one."""
+    return math.ceil(documents * FOLDS / len(corpus))
+
+
+def _held_out_needed(corpus: Corpus, settings: Settings) -> int:
     if settings.multi_label and settings.thresholds == "percentile":
-        return FOLDS
-    enough = (
-        _ENOUGH_TO_CHOOSE if adapting or settings.multi_label or settings.target_precision else _ENOUGH_TO_CALIBRATE
-    )
-    return math.ceil(enough * FOLDS / len(corpus))
+        return len(corpus)
+    choosing = settings.multi_label or settings.target_precision or settings.concepts
+    return _ENOUGH_TO_CHOOSE if choosing else _ENOUGH_TO_CALIBRATE
 
 
 def _one_label(held: HeldOut, method: Method) -> Policy:

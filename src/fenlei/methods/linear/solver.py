@@ -73,7 +73,7 @@ def label_groups(label_count: int) -> list[Longs]:
 def starting_rows(start: Start, labels: Longs) -> Floats:
     """A group's v while all β are 0."""
     rows = aligned_zeros(len(start.common) * LANES, np.float32)
-    start.fill(labels, rows.reshape(-1, LANES)[:, : len(labels)])
+    start.fill(labels, rows)
     return rows
 
 
