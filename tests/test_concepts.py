@@ -150,7 +150,7 @@ def test_compare_encodes_each_text_once(tiny, encoded):
 
 
 @pytest.mark.parametrize("multi_label", [False, True])
-def test_the_cascade_encodes_about_its_share_and_answers_as_well(tiny, encoded, multi_label):
+def test_the_cascade_encodes_at_most_its_share_and_answers_as_well(tiny, encoded, multi_label):
     model, test = Classifier(concepts=tiny, multi_label=multi_label), topic_corpus(400, seed=1, signal=0.3)
     model.add_many(*topic_corpus(200, signal=0.3))
     whole = accuracy(model, *test)
@@ -158,7 +158,7 @@ def test_the_cascade_encodes_about_its_share_and_answers_as_well(tiny, encoded, 
     encoder_named(tiny).forget()
     encoded.clear()
     assert accuracy(model, *test) >= whole - 0.02
-    assert 0.1 < len(encoded) / 400 < 0.4
+    assert 0 < len(encoded) / 400 < 0.3
 
 
 def test_the_cascade_takes_less_than_its_share_where_more_would_change_nothing(tiny, encoded):

@@ -13,7 +13,7 @@ from fenlei.methods.protocol import Method
 from fenlei.settings import Settings
 from fenlei.text.familiarity import Familiarity
 
-_WEIGHTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
+_WEIGHTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 # Fewer held-out documents would choose by chance. Past the second number, another fold is not worth its fit.
 _FEWEST, _ENOUGH = 50, 1500
 _CHANGES_FORGONE = 0.001  # Of all texts.

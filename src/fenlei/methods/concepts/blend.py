@@ -19,7 +19,7 @@ class Blend(NamedTuple):
 
     @classmethod
     def usual(cls, settings: Settings) -> Blend:
-        return cls(settings.concept_weight or (0.65 if settings.encoder else 0.1))
+        return cls(settings.concept_weight or (0.7 if settings.encoder else 0.1))
 
     def sureness(self, scores: Floats, settings: Settings) -> Floats:
         """The lead of the best label; or, where there can be several, the least distance of any from the border."""
