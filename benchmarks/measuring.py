@@ -7,12 +7,9 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from benchmarks.corpora import Split
 from fenlei import Classifier
-
-Result = TypeVar("Result")
 
 
 def trained(split: Split, path: Path | None = None) -> Classifier:

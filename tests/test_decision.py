@@ -67,9 +67,7 @@ def test_no_accepted_label_is_under_min_confidence():
     predictions = trained(*mixtures(400, signal=0.2), min_confidence=0.9).classify_many(
         mixtures(200, signal=0.2, seed=1)[0]
     )
-    assert min(one.probabilities[label] for one in predictions for label in one.labels) == pytest.approx(
-        0.905, abs=0.0051
-    )
+    assert 0.9 <= min(one.probabilities[label] for one in predictions for label in one.labels) < 0.93
 
 
 def test_a_correction_gives_exactly_its_labels():

@@ -1,6 +1,9 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -30,6 +33,22 @@ def test_the_python_examples_run(page, tmp_path, monkeypatch):
     assert examples
     for example in examples:
         exec(example, {})
+
+
+def test_the_tutorial_runs_and_prints_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert {kind for kind, _ in blocks} == {"sh", "text", "python"}
+    for kind, block in blocks:
+        if kind == "sh":
+            printed = subprocess.check_output(["sh", "-ec", block], stderr=subprocess.STDOUT, encoding="utf-8")
+        elif kind == "text":
+            # The last digit of a probability may differ between processors.
+            shown, found = (re.sub(r"(\.\d\d)\d", r"\1", lines) for lines in (block, printed))
+            assert shown in found
+        else:
+            exec(block, {})
 
 
 @pytest.mark.parametrize("page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda page: page.name)

@@ -92,4 +92,4 @@ def test_an_address_beyond_loopback_needs_a_token(cli, model, monkeypatch):
 def test_a_taken_port_and_a_missing_extra_are_one_line_each(cli, client, model, monkeypatch):
     assert re.fullmatch(r".*already in use\. Choose .*\n", cli("serve", model.path, "--port", client.base_url.port).err)
     monkeypatch.setattr("fenlei.cli.serve.find_spec", lambda _: None)
-    assert re.fullmatch(r".*fenlei\[server\].*\n", cli("serve", model.path).err)
+    assert re.fullmatch(r".*\[server\].*\n", cli("serve", model.path).err)

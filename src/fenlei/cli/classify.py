@@ -41,7 +41,7 @@ _FORMS = {f".{form}": form for form in ("xlsx", "csv", "tsv", "parquet", "jsonl"
 def classify(
     model: Model,
     sources: Inputs = NO_INPUTS,
-    texts: Annotated[list[str] | None, typer.Option("--text", help="A text to classify.")] = None,
+    texts: Annotated[list[str] | None, typer.Option("--text", metavar="TEXT", help="A text to classify.")] = None,
     top: Annotated[int | None, typer.Option(min=1, help="Show the probabilities of this many labels.")] = None,
     format: Annotated[Format | None, typer.Option(help="By default a table on a terminal, else jsonl.")] = None,
     output: Annotated[Path | None, typer.Option(help=f"Write to this file: {', '.join(_FORMS)}.")] = None,
