@@ -4,10 +4,14 @@ import statistics
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 from benchmarks.corpora import Corpora, Corpus
+from benchmarks.limit import bare_pass
 from benchmarks.measuring import accuracy, print_header, print_row, race, timed
 from benchmarks.peers import FastText, ScikitLearn
 from fenlei import Classifier
+from fenlei.text.batch import Batch
 
 
 def run(corpora: Corpora) -> None:
@@ -25,6 +29,8 @@ def run(corpora: Corpora) -> None:
             "× fastText, prepared",
             "2 threads ÷ 1",
             "one text × fastText",
+            "limit, MB/s",
+            "loop, % of limit",
         ),
     }
     for place, (title, columns) in enumerate(tables.items()):
@@ -58,6 +64,7 @@ def _measure(corpus: Corpus) -> tuple[tuple[object, ...], ...]:
             lambda: [fast.predict([text]) for text in few],
             seconds=0.5,
         )
+        loop, limit = _race_with_limit(model, texts)
     megabytes = sum(len(text.encode()) for text in texts) / 1e6
     return (
         tuple(accuracy(side, labels) for side in answers),
@@ -69,5 +76,15 @@ def _measure(corpus: Corpus) -> tuple[tuple[object, ...], ...]:
             peer_prepared / one,
             alone / two,
             peer_single / single,
+            round(megabytes / limit),
+            round(100 * limit / loop),
         ),
     )
+
+
+def _race_with_limit(model: Classifier, texts: list[str]) -> list[float]:
+    """The scoring loop alone, from strings to scores, and the bare pass."""
+    batch, familiarity = Batch.of(texts), np.empty(len(texts), np.uint8)
+    with model._inspecting() as (method, _):
+        scores = np.empty((len(texts), len(method.labels)), np.float32)
+        return race(lambda: method.score(batch, scores, familiarity), bare_pass(texts), seconds=0.5)

@@ -30,18 +30,28 @@ class _Centroids:
         return self.labels[(vectors @ self.centroids).argmax(axis=1)]
 
 
-# Only their answering is timed, which costs the same however long they have learned.
 _TWINS: dict[str, Callable[[], object]] = {
     "centroid": _Centroids,
     "bayes": functools.partial(MultinomialNB, alpha=0.01),
     "knn": functools.partial(KNeighborsClassifier, 15, metric="cosine", weights="distance"),
-    "maxent": functools.partial(SGDClassifier, "log_loss", max_iter=1, tol=None),
-    "perceptron": functools.partial(Perceptron, max_iter=1, tol=None),
+    "maxent": functools.partial(SGDClassifier, "log_loss"),
+    "perceptron": Perceptron,
 }
 
 
 def run(corpora: Corpora) -> None:
-    print_header("corpus", "method", "accuracy", "µs a text", "× scikit-learn", "change and query, in queries")
+    print_header(
+        "corpus",
+        "method",
+        "accuracy",
+        "training, × scikit-learn",
+        "µs a text",
+        "× scikit-learn",
+        "change and query, in queries",
+    )
+    for method in _TWINS:
+        with Classifier(method=method) as warm_up:
+            warm_up.add_many(["one text", "another", "one more"], ["a", "b", "a"])
     for corpus in corpora.each("fudan_small", "20news", "thucnews_titles"):
         _measure(corpus)
 
@@ -51,14 +61,12 @@ def _measure(corpus: Corpus) -> None:
     vectorizer = TfidfVectorizer(
         analyzer="word" if corpus.name == "20news" else "char", ngram_range=(1, 2), sublinear_tf=True
     )
-    vectors, texts = (
-        vectorizer.fit_transform(train.texts),
-        test.texts[:: sum(map(len, test.texts)) // _TIMED_CHARACTERS + 1],
-    )
+    vectorizing, vectors = timed(lambda: vectorizer.fit_transform(train.texts))
+    texts = test.texts[:: sum(map(len, test.texts)) // _TIMED_CHARACTERS + 1]
     for method, new_twin in _TWINS.items():
         model, twin = Classifier(method=method), new_twin()
-        twin.fit(vectors, train.labels)
-        model.add_many(train.texts, train.labels)
+        twin_training = vectorizing + timed(functools.partial(twin.fit, vectors, train.labels))[0]
+        training, _ = timed(functools.partial(model.add_many, train.texts, train.labels))
         right = accuracy(model.classify_many(test.texts).best, test.labels)
         with threadpool_limits(1):
             ours, theirs = race(
@@ -66,7 +74,8 @@ def _measure(corpus: Corpus) -> None:
                 lambda twin=twin: twin.predict(vectorizer.transform(texts)),
                 seconds=1,
             )
-        print_row(corpus.name, method, right, 1e6 * ours / len(texts), theirs / ours, _change_cost(model, corpus))
+        speeds = twin_training / training, 1e6 * ours / len(texts), theirs / ours
+        print_row(corpus.name, method, right, *speeds, _change_cost(model, corpus))
 
 
 def _change_cost(model: Classifier, corpus: Corpus) -> float:
