@@ -2,6 +2,7 @@
 
 import binascii
 import email
+import functools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -77,7 +78,7 @@ def _body(part: Message, encoding: str | None, met: Counter[str] | None, depth: 
         # Alternatives should say the same, but one is often a stub.
         yield from [max(texts, key=len, default="")] if part.get_content_subtype() == "alternative" else texts
         return
-    if name := part.get_filename():
+    if _may_have_name(part) and (name := part.get_filename()):
         yield _header_text(name, encoding)
     # A multipart whose boundary never comes is one text.
     if part.get_content_maintype() in ("text", "multipart") and isinstance(
@@ -88,8 +89,20 @@ def _body(part: Message, encoding: str | None, met: Counter[str] | None, depth: 
         yield html_text(text, links=True) if says_html or is_html(text) else text
 
 
+def _may_have_name(part: Message) -> bool:
+    """Parsing parameters is slow, and few parts have a name."""
+    return any("name" in value.lower() for name, value in part.raw_items() if name[:8].lower() == "content-")
+
+
 def _charset(part: Message) -> str | None:
+    return _charset_in(str(part.get("content-type", "")))
+
+
+@functools.lru_cache(32)
+def _charset_in(content_type: str) -> str | None:
     """Mail programs write us-ascii when they were told nothing."""
+    part = Message()
+    part.set_raw("content-type", content_type)
     charset = part.get_content_charset()
     return None if charset == "us-ascii" else declared(charset)
 

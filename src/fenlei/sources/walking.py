@@ -44,8 +44,9 @@ class Walk:
         self._several = len(paths) > 1
         whole = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100
         base = Path(os.path.commonpath([path.parent for path in whole])) if paths else Path()
+        depth = len(base.parts)
         for number, (path, absolute) in enumerate(zip(paths, whole, strict=True)):
-            parent, name, below = readable_names([base.name, absolute.name, absolute.relative_to(base).as_posix()])
+            parent, name, below = readable_names([base.name, absolute.name, "/".join(absolute.parts[depth:])])
             for records, share in self._source(path, name, parent, tuple(below.split("/"))):
                 self._report.progress = (number + share) / len(paths)
                 yield records
