@@ -6,6 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.corpora import Corpora, Split, read_split
 from benchmarks.measuring import print_header, print_row, race, trained
+from benchmarks.peers import ScikitLearn
 from fenlei import Classifier, Document
 from fenlei.evaluation.auditing import audit
 from fenlei.evaluation.evaluating import Evaluation
@@ -28,7 +29,7 @@ def _cost(model: Classifier, texts: list[str]) -> float:
         decider = fit.decider
 
     def classify(plain: bool) -> object:
-        decider._plain = plain
+        decider.plain = plain
         return model.classify_many(texts, threads=1).best
 
     plain, decided = race(lambda: classify(True), lambda: classify(False), seconds=0.5)
@@ -36,7 +37,8 @@ def _cost(model: Classifier, texts: list[str]) -> float:
 
 
 def _several_labels(corpora: Corpora) -> None:
-    print_header("several labels", "micro-F1", "macro-F1", "precision at 1", "thresholds, + %", "and the lists, + %")
+    scores = "micro-F1", "macro-F1", "precision at 1"
+    print_header("several labels", *scores, "thresholds, + %", "and the lists, + %", "scikit-learn's micro-F1")
     for corpus in corpora.each("reuters", "duee_hier", "cooking"):
         model, texts = trained(corpus.train), corpus.test.texts
         summary = _summary(model, corpus.test)
@@ -46,7 +48,13 @@ def _several_labels(corpora: Corpora) -> None:
             seconds=0.5,
         )
         scores = 100 * summary["micro_f1"], 100 * summary["macro_f1"], f"{summary['precision_at_1']:.3f}"
-        print_row(corpus.name, *scores, round(_cost(model, texts)), round(100 * (lists / best - 1)))
+        costs = round(_cost(model, texts)), round(100 * (lists / best - 1))
+        print_row(corpus.name, *scores, *costs, _micro_f1(ScikitLearn(corpus).predict_several(texts), corpus.test))
+
+
+def _micro_f1(accepted: list[list[str]], test: Split) -> float:
+    right = sum(len(set(own) & set(true)) for own, true in zip(accepted, test.label_lists, strict=True))
+    return 200 * right / sum(map(len, accepted + test.label_lists))
 
 
 def _calibration(corpora: Corpora) -> None:

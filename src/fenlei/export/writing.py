@@ -25,14 +25,8 @@ class Exported(NamedTuple):
     terms: int
 
 
-def write_export(fit: Fit, path: Path, *, max_size: int | None = None, documents: int | None = None) -> Exported:
-    """Write the file whole or not at all. It replaces nothing but an earlier export."""
-    exported = export_of(fit, max_size=max_size, documents=documents)
-    save(exported, path)
-    return exported
-
-
 def save(exported: Exported, path: Path) -> None:
+    """Write the file whole or not at all. It replaces nothing but an earlier export."""
     try:
         if path.exists() and not _is_export(path):
             raise ConflictError(f"{path} exists and is not an export. Choose another name.")
