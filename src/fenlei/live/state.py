@@ -12,7 +12,7 @@ from fenlei.store.snapshot import peek_snapshot, read_snapshot, write_snapshot
 from fenlei.text.ngrams import FEATURE_VERSION
 
 # Raise the number when the arrays or facts of any fit change their meaning.
-_VERSION = f"8/{FEATURE_VERSION}"
+_VERSION = f"9/{FEATURE_VERSION}"
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError)
 
 log = logging.getLogger("fenlei")

@@ -3,11 +3,15 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from fenlei.compute.arrays import Flags, Ints, Longs, with_room
 from fenlei.document import CORRECTION_WEIGHT, StoredDocument
+
+if TYPE_CHECKING:
+    from fenlei.methods.corpus import Corpus
 
 _MOST_CORRECTIONS = 16
 
@@ -22,6 +26,15 @@ class Members:
     corrections: Longs  # Places.
     count: int
     fitted: int  # How many of them the fit saw.
+
+    @classmethod
+    def of(cls, corpus: Corpus, betas: Ints) -> Self:
+        """`betas` is in the corpus's order."""
+        by_key = corpus.keys.argsort()
+        corrections = np.flatnonzero(corpus.weights[by_key] >= CORRECTION_WEIGHT)
+        return cls(
+            corpus.keys[by_key], betas[by_key], np.ones(len(corpus), bool), corrections, len(corpus), len(corpus)
+        )
 
     def places(self, documents: Sequence[StoredDocument]) -> Longs:
         return self.keys[: self.count].searchsorted([document.key for document in documents])

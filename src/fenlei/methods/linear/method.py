@@ -58,11 +58,7 @@ class Linear(Method):
 
         analyzer = fit_analyzer(corpus.texts, settings).with_edges(settings)
         table, betas, weights = train(corpus, settings, analyzer)
-        by_key = corpus.keys.argsort()
-        corrections = np.flatnonzero(corpus.weights[by_key] >= CORRECTION_WEIGHT)
-        members = Members(
-            corpus.keys[by_key], betas[by_key], np.ones(len(corpus), bool), corrections, len(corpus), len(corpus)
-        )
+        members = Members.of(corpus, betas)
         affordable = _REPLAYED_CHARACTERS * len(corpus) // (1 + int(corpus.lengths.sum()))
         return cls(
             settings,

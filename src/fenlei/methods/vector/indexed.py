@@ -62,7 +62,7 @@ class Indexed(Method):
 
         analyzer, term_counts, selected = fit_terms(corpus, settings)
         space, counts = Space.of(analyzer, term_counts, selected=selected)
-        method = cls(settings, corpus.labels, space, Members.of(corpus.documents, corpus.labels))
+        method = cls(settings, corpus.labels, space, Members.of_corpus(corpus))
         method.kept_counts = counts if settings.document_idf else None
         method._sum_afresh(counts)
         return method

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -11,6 +11,9 @@ from fenlei.compute.arrays import Array, Keys, Longs, with_room
 from fenlei.compute.jit import kernel
 from fenlei.document import StoredDocument
 from fenlei.methods.vector.postings import Shares
+
+if TYPE_CHECKING:
+    from fenlei.methods.corpus import Corpus
 
 
 class Columns:
@@ -41,7 +44,7 @@ class Members:
     """Parallel arrays with room to grow. A removed document keeps its place, with weight 0, until the next fit."""
 
     keys: Longs
-    digests: Keys  # Their first bytes. They break ties, which keys would break by history.
+    digests: Keys  # Their last four bytes. They break ties, which keys would break by history.
     weights: Array
     label_offsets: Longs
     label_columns: Longs
@@ -65,6 +68,13 @@ class Members:
         members.add(documents)
         return members
 
+    @classmethod
+    def of_corpus(cls, corpus: Corpus) -> Self:
+        """`of` its documents, without fetching them."""
+        offsets, columns = (array.astype(np.int64) for array in (corpus.memberships.indptr, corpus.memberships.indices))
+        digests, weights = corpus.hashes.astype(np.uint64), corpus.weights.astype(np.float64)
+        return cls(corpus.keys.copy(), digests, weights, offsets, columns, len(corpus), Columns(corpus.labels))
+
     def places(self, documents: Sequence[StoredDocument]) -> Longs:
         return np.array([self._places[document.key] for document in documents], np.int64)
 
@@ -80,7 +90,7 @@ class Members:
         for place, document in enumerate(documents, start):
             first += len(document.labels)
             self.keys[place], self.weights[place], self.label_offsets[place + 1] = document.key, document.weight, first
-            self.digests[place], self._places[document.key] = int.from_bytes(document.digest[:8]), place
+            self.digests[place], self._places[document.key] = int.from_bytes(document.digest[-4:]), place
         self.count = stop
         return np.arange(start, stop)
 

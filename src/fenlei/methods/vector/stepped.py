@@ -66,14 +66,13 @@ class Stepped(Method):
         else:
             factors = space.idf(np.arange(terms + 1, dtype=np.int32), settings.weighting)
         rows, _ = pack(np.zeros(1, np.int64), np.zeros(0, np.int32), np.zeros(0, np.float32), columns.used)
-        members = Members(
-            np.zeros(0, np.int64), np.zeros(0, np.int32), np.zeros(0, bool), np.zeros(0, np.int64), 0, len(corpus)
-        )
-        members.add(sorted(corpus.documents))
+        members = Members.of(corpus, np.zeros(len(corpus), np.int32))
         weights = Weights(rows, np.zeros(terms, np.int32), columns.in_order)
         method = cls(settings, corpus.labels, space, factors, columns, weights, members)
 
-        lessons, shuffler = method._lessons(corpus.documents, counts), np.random.default_rng(0)
+        labelling = (array.astype(np.int64) for array in (corpus.memberships.indptr, corpus.memberships.indices))
+        places, shuffler = members.keys.searchsorted(corpus.keys), np.random.default_rng(0)
+        lessons = Lessons(method._weighted(counts), places, corpus.weights.astype(np.float64), *labelling)
         first = method._learn(lessons, shuffler.permutation(len(corpus)), cls.rule)
         for _ in range(_MOST_SWEEPS - 1):
             if method._learn(lessons, shuffler.permutation(len(corpus)), cls.rule) <= _SETTLED * first:
@@ -121,21 +120,19 @@ class Stepped(Method):
     def _weighted(self, counts: Vectors) -> Vectors:
         return weighted(counts, self.settings.weighting, self.factors.take(counts.terms, mode="clip"))
 
-    def _lessons(self, documents: Sequence[StoredDocument], counts: Vectors) -> Lessons:
-        return Lessons(
+    def _repeat(self, documents: Sequence[StoredDocument]) -> None:
+        if documents:
+            self._learn_each(documents, self._counts([document.text for document in documents]), self.rule)
+
+    def _learn_each(self, documents: Sequence[StoredDocument], counts: Vectors, rule: int) -> None:
+        lessons = Lessons(
             self._weighted(counts),
             self.members.places(documents),
             np.array([document.weight for document in documents], np.float64),
             np.array([0, *itertools.accumulate(len(document.labels) for document in documents)]),
             np.array([self.columns.of[label] for document in documents for label in document.labels], np.int64),
         )
-
-    def _repeat(self, documents: Sequence[StoredDocument]) -> None:
-        if documents:
-            self._learn_each(documents, self._counts([document.text for document in documents]), self.rule)
-
-    def _learn_each(self, documents: Sequence[StoredDocument], counts: Vectors, rule: int) -> None:
-        self._learn(self._lessons(documents, counts), np.arange(len(documents)), rule)
+        self._learn(lessons, np.arange(len(documents)), rule)
 
     def _learn(self, lessons: Lessons, order: Longs, rule: int) -> float:
         """Returns the sum of the changes of β."""
