@@ -45,6 +45,15 @@ def test_json_lines_say_what_the_library_says(cli, model, top):
     assert json.dumps(rows) == json.dumps(expected)
 
 
+@pytest.mark.parametrize("labels", [7, 120])
+def test_probabilities_come_best_first_and_equal_ones_by_name(cli, labels):
+    with Classifier("m", method="bayes") as classifier:
+        classifier.add_many([f"word{number}" for number in range(labels)], range(labels))
+        expected = [list(classifier.classify(text).probabilities.items()) for text in ("word5", "")]
+    rows = cli("classify", "m", "--text", "word5", "--text", "").rows
+    assert [list(row["probabilities"].items()) for row in rows] == expected
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_every_line_gets_one_answer(cli, model, line_end):
     content = line_end.join(AWKWARD).encode("utf-8-sig") + b"\xed\xa0\x80"

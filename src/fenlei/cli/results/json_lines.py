@@ -8,6 +8,7 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 import orjson
+from numba import types
 
 from fenlei.cli.output import json_line
 from fenlei.compute.arrays import Array, Longs
@@ -15,7 +16,11 @@ from fenlei.compute.jit import kernel, routine
 from fenlei.decision.predictions import Predictions
 from fenlei.sources.records import Records
 
-_QUOTE, _BACKSLASH, _COMMA, _BLANK, _BRACKET = b'"\\, ]'
+_QUOTE, _BACKSLASH, _COMMA, _BLANK = b'"\\, '
+_FEW_LABELS = 100
+# For pieces of some twenty bytes, these are several times as fast as a loop.
+_memcpy = types.ExternalFunction("memcpy", types.uintp(types.uintp, types.uintp, types.intp))
+_memchr = types.ExternalFunction("memchr", types.uintp(types.uintp, types.intc, types.intp))
 _OPENING = np.frombuffer(b'{"id": ', np.uint8)
 
 
@@ -46,9 +51,8 @@ class JsonLines:
         self._stream, self._top, self._several_labels = stream, top, several_labels
 
     def render(self, batch: list[Records], answers: Predictions) -> Array:
-        order = (-answers.probabilities).argsort(axis=1, kind="stable")[:, : self._top]
-        ranked = np.take_along_axis(answers.probabilities, order, axis=1).astype(np.float64, copy=False).ravel()
-        numbers = orjson.dumps(ranked, option=orjson.OPT_SERIALIZE_NUMPY)
+        order, ranked = _ranked(answers.probabilities, self._top)
+        numbers = orjson.dumps(ranked.ravel(), option=orjson.OPT_SERIALIZE_NUMPY)
         ids = _json_strings([id for records in batch for id in records.shown_ids()])
         if self._several_labels:
             labels = [(best, *accepted) for best, accepted in zip(answers.best, answers.accepted, strict=True)]
@@ -90,10 +94,32 @@ def _json_strings(strings: list[str]) -> bytes:
     return json.dumps(strings, separators=(",", ":")).encode()  # Escapes lone surrogates and U+2028.
 
 
+def _ranked(probabilities: Array, top: int | None) -> tuple[Longs, Array]:
+    """Each row's columns and its values, best first."""
+    probabilities = np.ascontiguousarray(probabilities, np.float64)
+    if probabilities.shape[1] <= _FEW_LABELS:
+        order, ranked = _ranked_by_counting(probabilities)
+        return order[:, :top], ranked[:, :top]
+    order = (-probabilities).argsort(axis=1, kind="stable")[:, :top]
+    return order, np.take_along_axis(probabilities, order, axis=1)
+
+
+@kernel
+def _ranked_by_counting(values: Array) -> tuple[Longs, Array]:
+    """Comparing all pairs has no branch to mispredict."""
+    order, ranked = np.zeros(values.shape, np.int64), np.zeros(values.shape)
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            own, rank = values[row, column], 0
+            for other in range(values.shape[1]):
+                rank += (values[row, other] > own) | (values[row, other] == own) & (other < column)
+            order[row, rank], ranked[row, rank] = column, own
+    return order, ranked
+
+
 @routine
 def _copy(source: Array, start: int, stop: int, lines: Array, at: int) -> int:
-    for offset in range(stop - start):
-        lines[np.uint64(at + offset)] = source[np.uint64(start + offset)]
+    _memcpy(lines.ctypes.data + np.uintp(at), source.ctypes.data + np.uintp(start), stop - start)
     return at + stop - start
 
 
@@ -113,10 +139,8 @@ def _string_end(text: Array, start: int) -> int:
 
 @routine
 def _number_end(text: Array, start: int) -> int:
-    end = start
-    while text[np.uint64(end)] != _COMMA and text[np.uint64(end)] != _BRACKET:
-        end += 1
-    return end
+    comma = _memchr(text.ctypes.data + np.uintp(start), _COMMA, len(text) - start)
+    return int(np.intp(comma - text.ctypes.data)) if comma else len(text) - 1
 
 
 @kernel
