@@ -28,7 +28,8 @@ def _page(content: bytes) -> str:
 
 def _message(content: bytes) -> str:
     parts = (part for part in email.message_from_bytes(content).walk() if part.get_content_maintype() == "text")
-    return "\n".join(_decoded(part.get_payload(decode=True)) for part in parts)
+    read = {"html": _page}
+    return "\n".join(read.get(part.get_content_subtype(), _decoded)(part.get_payload(decode=True)) for part in parts)
 
 
 def _folder(text: Callable[[bytes], str]) -> Callable[[Path], list[str]]:

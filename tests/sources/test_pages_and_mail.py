@@ -43,6 +43,12 @@ def as_warc(*responses):
     return b"".join(b"%sContent-Length: %d\r\n\r\n%s\r\n\r\n" % (head, len(one), one) for one in responses)
 
 
+def test_a_long_packed_page_of_a_warc_is_read_whole(save):
+    words = " ".join(map(str, range(100_000)))
+    response = b"HTTP/1.1 200 OK\r\nContent-Encoding: gzip\r\n\r\n" + gzip.compress(f"<p>{words}".encode())
+    assert texts(save("crawl.warc", as_warc(response))) == [words]
+
+
 def test_a_warc_cut_within_a_page_is_refused(save):
     with pytest.raises(InputError, match="record 2: The file ends within it"):
         texts(save("crawl.warc", as_warc(RESPONSE, RESPONSE)[:-30]))

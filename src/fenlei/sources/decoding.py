@@ -9,7 +9,7 @@ from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encodi
 
 _BLOCK, _TELLING_BLOCKS = 1 << 16, 16
 # The detector grows sure with each character that fits, and a single é is not enough for it.
-_READINGS = 4
+_READINGS, _OPENING, _ASCII = 4, 1000, bytes(range(128))
 # It takes UTF-8's plane 1, where the emoji are, for broken bytes. So it is shown them in plane 2.
 _PLANE_1, _PLANE_2 = re.compile(rb"\xf0[\x90-\x9f]"), b"\xf0\xa0"
 
@@ -37,6 +37,9 @@ def stream_encoding(stream: IO[bytes]) -> str:
 
 
 def _detected(content: bytes, *, html: bool = False) -> str:
-    shown = _PLANE_1.sub(_PLANE_2, content) * _READINGS
+    shown = content
+    if not content.isascii():
+        is_telling = len(content[:_OPENING].translate(None, _ASCII)) > _OPENING // 4
+        shown = _PLANE_1.sub(_PLANE_2, content) * (1 if is_telling else _READINGS)
     # The HTML5 names lack some that it detects, such as Korean cp949, and would give UTF-8 for them.
     return detect_encoding(shown, max_len=0, html5_compatible=False, from_html_meta=html) or "utf-8"

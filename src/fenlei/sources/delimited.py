@@ -90,9 +90,8 @@ def _dialect(file: File, separators: str) -> Dialect:
     # Tab-separated corpora are mostly written with no quoting, so a text may begin with a quotation mark.
     trials = [_quoted(separator, lines) for separator in separators if separator in file.sample]
     if "\t" in file.sample:
-        trials.insert(
-            0 if not re.search(r'(^|\t) *"', file.sample, re.MULTILINE) else len(trials), Dialect("\t", False)
-        )
+        has_quoted_cell = '"' in file.sample and re.search(r'[\n\t] *"', f"\n{file.sample}")
+        trials.insert(len(trials) if has_quoted_cell else 0, Dialect("\t", False))
     merits = {dialect: _merit(file, dialect, lines) for dialect in trials}
     best = max(trials, key=lambda one: (*merits[one][:2], one.separator == expected, merits[one][2]), default=None)
     one_column = header_score(file, [file.sample.strip().partition("\n")[0]])

@@ -16,6 +16,7 @@ from fenlei.sources.options import ReadOptions
 from fenlei.sources.report import ReadReport
 
 BLOCK = 1 << 20
+_SHORT = 1 << 16
 
 
 @dataclass
@@ -32,7 +33,7 @@ class File:
     def head(self) -> bytes:
         """The first block. Most files end within it, and are read only once."""
         with self.opener() as stream:
-            return stream.read(BLOCK)
+            return read_up_to(BLOCK, stream.read)
 
     @property
     def is_small(self) -> bool:
@@ -80,6 +81,12 @@ class File:
         except errors as error:
             cause = " ".join(str(getattr(error, "strerror", None) or error).split()).rstrip(".")
             raise InputError(f"It cannot be read ({cause}). Check it, or save it again.") from None
+
+
+def read_up_to(size: int, read: Callable[[int], bytes]) -> bytes:
+    """Setting aside room for all that may come takes longer than reading a short document."""
+    start = read(_SHORT)
+    return start if len(start) < _SHORT else start + read(size - _SHORT)
 
 
 def suffix_of(name: str) -> str:

@@ -21,17 +21,36 @@ class Run(NamedTuple):
     cells: Sequence[Sequence[Any]]
 
 
+class ByColumn(Sequence[Sequence[Any]]):
+    """Rows that were read as columns, and mostly are never needed as rows."""
+
+    def __init__(self, columns: list[list[str]]) -> None:
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __getitem__(self, index: Any) -> Any:
+        cells: list[Any] = [column[index] for column in self.columns]
+        return ByColumn(cells) if isinstance(index, slice) else cells
+
+
+def _column(cells: Sequence[Sequence[Any]], position: int) -> list[Any]:
+    return cells.columns[position] if isinstance(cells, ByColumn) else list(map(operator.itemgetter(position), cells))
+
+
 class GridRows:
     def __init__(self, positions: dict[str, int], run: Run) -> None:
         self._positions, self._cells = positions, run.cells
         self.names, self.numbers = list(positions), run.numbers
 
     def values(self, name: str) -> list[Any]:
-        return list(map(operator.itemgetter(self._positions[name]), self._cells))
+        return _column(self._cells, self._positions[name])
 
     def as_typed(self, name: str) -> list[Any]:
         values = self.values(name)
-        return list(map(str.strip, values if set(map(type, values)) == {str} else map(cell_text, values)))
+        is_text = isinstance(self._cells, ByColumn) or set(map(type, values)) == {str}
+        return list(map(str.strip, values if is_text else map(cell_text, values)))
 
 
 def grid_rows(file: File, runs: Iterator[Run], *, ragged_hint: str = "") -> Iterator[GridRows]:
@@ -107,9 +126,10 @@ def _unlike_data(row: list[str], below: list[list[str]], *, expected: bool) -> b
 def _squared(file: File, run: Run, header: list[str], used: list[int], hint: str) -> Run:
     """The rows at one width, without empty ones and without the header where joined files repeat it."""
     width, first = len(header), used[0]
-    if set(map(len, run.cells)) == {width}:
-        leading = set(map(operator.itemgetter(first), run.cells))
-        if leading.isdisjoint(("", " ", None, header[first], f"\ufeff{header[first]}")):
+    widths = set(map(len, run.cells[:1] if isinstance(run.cells, ByColumn) else run.cells))
+    if widths == {width}:
+        marks = {"", " ", None, header[first], f"\ufeff{header[first]}"}
+        if marks.isdisjoint(_column(run.cells, first)):
             return run
     numbers, rows = [], []
     for number, row in zip(run.numbers, run.cells, strict=True):

@@ -17,6 +17,7 @@ from fenlei.sources.records import MISSING, Records
 from fenlei.sources.tables import table_records
 
 _RUN = 10_000
+_MANY = 2000  # So many lines in a block are short, and quicker to parse in one call.
 # Python's parser is slower, but takes what Python writes: NaN, lone surrogates, integers of any size.
 _LENIENT = json.JSONDecoder(strict=False)
 _AS_TYPED = json.JSONDecoder(strict=False, parse_float=str)
@@ -62,10 +63,10 @@ def _lines(file: File) -> Iterator[JsonRows]:
         numbers: Sequence[int] = range(first, first + len(lines))
         first += len(lines)
         try:
-            objects = list(map(orjson.loads, lines))
+            objects = orjson.loads(b"[%s]" % b",".join(lines)) if len(lines) > _MANY else list(map(orjson.loads, lines))
         except orjson.JSONDecodeError:
             objects = []
-        if set(map(type, objects)) != {dict}:
+        if len(objects) != len(lines) or set(map(type, objects)) != {dict}:
             numbers, lines, objects = _line_by_line(file, numbers, lines)
         yield JsonRows(names, numbers, objects, functools.partial(_reparsed, lines))
 
@@ -87,24 +88,24 @@ def _line_by_line(file: File, numbers: Sequence[int], lines: list[bytes]) -> tup
 
 
 def _whole(file: File) -> Iterator[JsonRows]:
-    text = file.decode(file.content(limits.LARGEST_WHOLE_FILE, "Write it as JSON Lines."))
+    text = file.decode(file.content(limits.LARGEST_WHOLE_FILE, "Write it as JSON Lines."), file.encoding)
     objects = _list_in(_parse(_LENIENT, text))
     as_typed = functools.cache(lambda: _list_in(_parse(_AS_TYPED, text)))
-    good = []
-    for number, value in enumerate(objects, 1):
-        if type(value) in (dict, str):
-            good.append(number)
-        else:
-            file.report.reject(f"{file.place}, record {number}", "It is not a JSON object. Mend or delete it.")
 
-    def pick(values: Callable[[], list[Any]], numbers: list[int]) -> list[Any]:
-        all_values = values()
-        return [_object(all_values[number - 1]) for number in numbers]
+    def retyped(numbers: Sequence[int]) -> list[Any]:
+        return [_object(as_typed()[number - 1]) for number in numbers]
 
     names: dict[str, None] = {}
-    for start in range(0, len(good), _RUN):
-        numbers = good[start : start + _RUN]
-        yield JsonRows(names, numbers, pick(lambda: objects, numbers), functools.partial(pick, as_typed, numbers))
+    for start in range(0, len(objects), _RUN):
+        run = objects[start : start + _RUN]
+        numbers: Sequence[int] = range(start + 1, start + 1 + len(run))
+        if set(map(type, run)) != {dict}:
+            good = {}
+            for number, value in zip(numbers, run, strict=True):
+                with file.report.at(f"{file.place}, record {number}"):
+                    good[number] = _object(value)
+            numbers, run = list(good), list(good.values())
+        yield JsonRows(names, numbers, run, functools.partial(retyped, numbers))
 
 
 def _list_in(value: Any) -> list[Any]:

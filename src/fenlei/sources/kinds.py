@@ -1,9 +1,10 @@
 """Which reader a file needs: by its suffix where that is telling, else by how it begins."""
 
+import functools
 import importlib
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from fenlei.sources.decoding import decode
 from fenlei.sources.file import File
@@ -53,12 +54,13 @@ _HEADER_NAME = re.compile(rb"^([\w-]+):", re.MULTILINE)
 _MAIL_HEADERS = {b"from", b"to", b"subject", b"received", b"message-id", b"return-path", b"delivered-to"}
 _HTTP_HEADERS = {b"server", b"content-type", b"content-length", b"last-modified", b"date", b"mime-version"}
 _FROM_LINE = re.compile(rb"From .*\d:\d\d.*\n[!-9;-~]+:")
+_STATUS_LINE = re.compile(rb"HTTP/\d(\.\d)? \d{3}")
 _START = 8192
 
 
-def read_as(kind: str, file: File) -> Iterator[Records]:
-    module = importlib.import_module(f"fenlei.sources.{_READERS[kind]}")
-    return getattr(module, f"read_{kind}")(file)
+@functools.cache
+def reader_of(kind: str) -> Callable[[File], Iterator[Records]]:
+    return getattr(importlib.import_module(f"fenlei.sources.{_READERS[kind]}"), f"read_{kind}")
 
 
 def carries_labels(kind: str) -> bool:
@@ -98,10 +100,11 @@ def _is_binary(file: File, start: bytes) -> bool:
 def _by_headers(start: bytes) -> str | None:
     if _FROM_LINE.match(start):
         return "mbox"
-    if re.match(rb"HTTP/\d(\.\d)? \d{3}", start):
+    if _STATUS_LINE.match(start):
         return "response"
-    block = _HEADER_BLOCK.match(start)
-    present = set(_HEADER_NAME.findall(block[0].lower())) if block else set()
+    if not (block := _HEADER_BLOCK.match(start)):
+        return None
+    present = set(_HEADER_NAME.findall(block[0].lower()))
     if b"server" in present and present & _HTTP_HEADERS - {b"server"} and b"subject" not in present:
         return "response"
     if len(present & _MAIL_HEADERS) >= 2 or (present & _MAIL_HEADERS and present & _HTTP_HEADERS - {b"date"}):

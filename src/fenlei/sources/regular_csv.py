@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow
 import pyarrow.csv
 
-from fenlei.sources.grid import Run
+from fenlei.sources.grid import ByColumn, Run
 
 _QUOTE = ord('"')
 
@@ -36,7 +36,7 @@ def regular_runs(
             columns = list(map(_texts, table.columns))
         except pyarrow.ArrowException, UnicodeDecodeError:  # Also when there is nothing to read.
             break
-        yield Run(range(number, number + len(table)), list(zip(*columns, strict=True)))
+        yield Run(range(number, number + len(table)), ByColumn(columns))
         number, rest = number + len(table), rest[end:]
     return number, itertools.chain([rest], blocks)
 

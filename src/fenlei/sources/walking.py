@@ -109,7 +109,7 @@ class Walk:
             elif position.is_stray and self._options.needs_labels and not kinds.carries_labels(kind):
                 self._report.pass_over(file.place, "outside any label's folder")
             else:
-                yield from self._placed(kinds.read_as(kind, file), file, position)
+                yield from self._placed(kinds.reader_of(kind)(file), file, position)
 
     def _archive(self, file: File, packed: File, name: str, position: Position) -> Iterator[Records]:
         if position.depth >= limits.DEEPEST_ARCHIVE:

@@ -7,7 +7,7 @@ from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from fenlei.errors import InputError
 from fenlei.sources import limits
-from fenlei.sources.file import File
+from fenlei.sources.file import File, read_up_to
 from fenlei.sources.pages import page_text
 from fenlei.sources.records import Records
 
@@ -39,7 +39,7 @@ def _text(file: File, record: WarcRecord, place: str) -> str | None:
     elif http is not None and (http.status_code or 200) >= 300:
         file.report.pass_over(place, "redirect or error page")
     else:
-        content = record.reader.read(limits.LARGEST_DOCUMENT + 1)
+        content = read_up_to(limits.LARGEST_DOCUMENT + 1, record.reader.read)
         limits.check_size(len(content), "The page", "Take it out.")
         return page_text(file, content, content_type)
     return None
