@@ -70,9 +70,16 @@ def test_pruning_keeps_the_most_widespread_terms(budget, exact):
     found = most_widespread(
         (Census(np.array(list(part), np.uint64), np.array(list(part.values()))) for part in parts), budget
     )
-    expected = sorted(sum(parts, Counter()).items(), key=lambda item: (-item[1], item[0]))[:budget]
+    expected = sorted(sum(parts, Counter()).items(), key=lambda item: (-item[1], item[0] % 2**32))[:budget]
     assert len(found.keys) == len(expected)
     assert list(zip(found.keys.tolist(), found.spreads.tolist(), strict=True))[:exact] == expected[:exact]
+
+
+def test_the_terms_kept_among_equals_spread_over_a_table():
+    keys = np.random.default_rng(0).integers(1, 2**64, 10_000, np.uint64)
+    kept = most_widespread([Census(keys, np.ones(len(keys)))], 1000).keys
+    homes = np.bincount((kept >> np.uint64(62)).astype(int), minlength=4)
+    assert homes.min() > 200
 
 
 def peak_bytes(work):

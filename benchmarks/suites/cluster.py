@@ -12,7 +12,7 @@ from benchmarks.corpora import Corpora
 from benchmarks.generated import recombined, write_shards
 from benchmarks.measuring import print_header, print_row, timed
 
-_DOCUMENTS = {"fudan": 20_000, "thucnews_titles": 1_000_000}
+_DOCUMENTS = {"fudan": 10_000, "thucnews_titles": 1_000_000}
 _SHARDS = 8
 
 

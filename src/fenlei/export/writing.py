@@ -10,6 +10,7 @@ from fenlei.errors import ConflictError, InputError, StoreError
 from fenlei.export.freezing import Frozen, freeze
 from fenlei.export.layout import SIGNATURE, encoded
 from fenlei.export.quantising import quantised
+from fenlei.features.vocabulary import tie_breakers
 from fenlei.files import written_whole
 from fenlei.fitting.fit import Fit
 from fenlei.text.ngrams import FEATURE_VERSION
@@ -48,7 +49,7 @@ def export_of(
     if fit.method is None:
         raise InputError("The model has no labelled document, so there is nothing to export. Add some first.")
     frozen = freeze(fit.method)
-    ranked = np.lexsort((frozen.plain.keys, -frozen.worths))
+    ranked = np.lexsort((tie_breakers(frozen.plain.keys), -frozen.worths))
     facts = _facts(fit, frozen, fit.label_counts.total() + fit.unlabelled if documents is None else documents)
 
     def with_terms(count: int) -> Exported:

@@ -10,7 +10,7 @@ from fenlei.compute.arrays import Array, Keys, Longs, with_room
 from fenlei.features.pages import Page
 from fenlei.features.sparse import sparse_rows
 from fenlei.features.vectors import numbers_of
-from fenlei.features.vocabulary import Vocabulary
+from fenlei.features.vocabulary import Vocabulary, tie_breakers
 from fenlei.text.folding import ROLE_MASK
 from fenlei.text.ngrams import WORD
 
@@ -72,7 +72,7 @@ def numbered(keys: Keys) -> Array:
 
 
 def most_widespread(parts: Iterable[Census], budget: int) -> Census:
-    """At most so many terms, from the most widespread down and then by key.
+    """At most so many terms, from the most widespread down and then by hash.
 
     Whenever twice the budget is passed on the way, all but the budget's worth are forgotten, and count from 0 if they
     come again. Short of that the counts are exact, and the order of the parts does not matter.
@@ -107,7 +107,7 @@ def spellings_of(words: Keys, parts: Iterable[Spellings]) -> Spellings:
 
 
 def _ranked(keys: Keys, spreads: Longs, budget: int) -> Census:
-    by_key = keys.argsort()
+    by_key = tie_breakers(keys).argsort()
     # One plain sort of both in a number is several times as fast as a stable sort of the spreads.
     narrowness = (_WIDEST - np.minimum(spreads[by_key], _WIDEST)).astype(np.uint64)
     ranks = np.sort(narrowness << np.uint64(32) | np.arange(len(keys), dtype=np.uint64))[:budget]

@@ -21,6 +21,11 @@ def slot_count(keys: int) -> int:
     return 1 << max(2 * keys - 1, BUCKET).bit_length()
 
 
+def tie_breakers(keys: Keys) -> Keys:
+    """For choosing among equal terms. The smallest keys themselves would all crowd into one end of a table."""
+    return keys << np.uint64(32) | keys >> np.uint64(32)
+
+
 @routine
 def home_slot(slots: Array, key: np.uint64) -> np.uint64:
     return place_by_high_bits(slots, key) & ~np.uint64(BUCKET - 1)

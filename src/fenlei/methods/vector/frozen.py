@@ -25,7 +25,7 @@ _SWITCHES = ("selected", "unit_length", "centred", "projected")
 class FrozenVectors(FrozenMethod):
     def __init__(self, plain: Plain, labels: list[str], analyzer: Analyzer, settings: Settings) -> None:
         """Raises `ValueError` on parameters that do not fit."""
-        parameters, vocabulary, terms = plain.parameters, Vocabulary(), len(plain.keys)
+        parameters, vocabulary, terms = plain.parameters, Vocabulary(len(plain.keys)), len(plain.keys)
         if (
             parameters.keys() != {*_SWITCHES, "weighting", "slopes", "biases"}
             or parameters["weighting"] not in FORMULAS
