@@ -34,7 +34,10 @@ class JsonRows:
         self._objects, self._as_typed = objects, as_typed
 
     def values(self, name: str) -> list[Any]:
-        return list(map(dict.get, self._objects, itertools.repeat(name), itertools.repeat(MISSING)))
+        try:
+            return [row[name] for row in self._objects]
+        except KeyError:
+            return [row.get(name, MISSING) for row in self._objects]
 
     def as_typed(self, name: str) -> list[Any]:
         values = self.values(name)

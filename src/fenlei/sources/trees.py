@@ -11,6 +11,7 @@ from fenlei.sources.report import ReadReport
 
 _SYSTEM_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "$recycle.bin", "icon\r", "__pycache__"}
 _MAILDIR_PARTS = ("cur", "new")
+_BUFFER = 4096  # Long reads go past it, and a larger one is filled in vain at each jump within an archive.
 
 
 class Member(NamedTuple):
@@ -29,7 +30,7 @@ def folder_members(folder: Path, report: ReadReport) -> list[Member]:
 
 
 def disk_opener(place: str) -> Callable[[], IO[bytes]]:
-    return lambda: open(place, "rb")  # noqa: PTH123
+    return lambda: open(place, "rb", _BUFFER)  # noqa: PTH123
 
 
 def _walk(
