@@ -12,12 +12,13 @@ from benchmarks.measuring import accuracy, print_header, print_row
 from fenlei import Classifier
 
 _WORKERS, _ORDERS = (2, 8), ("shuffled", "sorted")
+_LONG_TEXTS = ("fudan", "20news")  # Eight copies of their weights are too much for one small machine.
 
 
 def run(corpora: Corpora) -> None:
     cases = [f"{workers} workers, {order}" for workers in _WORKERS for order in _ORDERS]
     print_header("linear: % (rounds)", "one machine", *cases, "counts: equal answers, %")
-    for corpus in corpora.each("fudan", "thucnews_titles", "20news", "banking77"):
+    for corpus in corpora.each("thucnews_titles", "banking77", *_LONG_TEXTS):
         with tempfile.TemporaryDirectory() as folder:
             print_row(corpus.name, *_figures(corpus, Path(folder)))
 
@@ -38,6 +39,9 @@ def _figures(corpus: Corpus, folder: Path) -> list[object]:
 
     figures: list[object] = [accuracy(answers("linear", "shuffled")[0], corpus.test.labels)]
     for workers in _WORKERS:
+        if workers > 2 and corpus.name in _LONG_TEXTS:
+            figures += [""] * len(_ORDERS)
+            continue
         with running_cluster(workers) as client:
             for best, rounds in (answers("linear", order, client.scheduler.address) for order in _ORDERS):
                 figures.append(f"{accuracy(best, corpus.test.labels):.2f} ({rounds})")
