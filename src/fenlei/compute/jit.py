@@ -45,6 +45,11 @@ def routine[Function: Callable[..., Any]](function: Function) -> Function:
     return cast(Function, compiled)
 
 
+def for_types_of[Function: Callable[..., Any]](compiled: Function, *arguments: object) -> Function:
+    """A kernel for arguments of these very types. Not looking at their types again saves microseconds a call."""
+    return cast(Function, cast(Any, compiled).compile(tuple(map(numba.typeof, arguments))))
+
+
 @functools.cache
 def _source_stamp(module_name: str) -> int:
     """A checksum of a module's source and that of the fenlei modules that it imports from."""

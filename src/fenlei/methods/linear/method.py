@@ -21,7 +21,7 @@ from fenlei.methods.linear.step import OFFSET, ridges_of
 from fenlei.methods.protocol import Change, Method, Passage
 from fenlei.methods.table.evidence import table_evidence
 from fenlei.methods.table.rows import Rows
-from fenlei.methods.table.scoring import Table, score_text, score_texts
+from fenlei.methods.table.scoring import Table, TextScorer, score_texts
 from fenlei.settings import Settings
 from fenlei.text.analyzers import Analyzer, fit_analyzer, load_analyzer, of_kinds
 from fenlei.text.batch import Batch
@@ -86,8 +86,10 @@ class Linear(Method):
         score_texts(self.table, fold_table(), batch.code_points(), batch.lengths, scores, familiarity)
 
     def score_one(self, text: str, scores: Floats) -> tuple[int, int]:
-        text = self.analyzer.rewritten(text)
-        return score_text(self.table, fold_table(), id(text), len(text), scores)
+        scorer: TextScorer | None = self.__dict__.get("_text_scorer")
+        if scorer is None or scorer.table is not self.table:
+            scorer = self.__dict__["_text_scorer"] = TextScorer(self.table)
+        return scorer.score(self.analyzer.rewritten(text), scores)
 
     def evidence(self, text: str, label: str) -> list[Passage]:
         (rewritten,), spans = self.analyzer.rewrite(Batch.of([text])).texts, self.analyzer.spans(text)

@@ -13,14 +13,14 @@ import numpy as np
 from fenlei.compute import simd
 from fenlei.compute.arrays import Array, Floats, Ints, Keys, Longs
 from fenlei.compute.hints import choose, keep_rolled, opaque, unlikely
-from fenlei.compute.jit import kernel, kernel_with_gil, routine
+from fenlei.compute.jit import for_types_of, kernel, kernel_with_gil, routine
 from fenlei.compute.simd import LANES
 from fenlei.compute.strings import copy_text
 from fenlei.features.vocabulary import BUCKET, find_slot, home_slot, slot_count
 from fenlei.features.weighting import damped, lead_factor
 from fenlei.methods.table.rows import WIDTH, Rows, prefetch_row, sum_rows
 from fenlei.text.familiarity import Familiarity
-from fenlei.text.folding import PUNCTUATION, ROLE_BITS, ROLE_MASK
+from fenlei.text.folding import PUNCTUATION, ROLE_BITS, ROLE_MASK, fold_table
 from fenlei.text.ngrams import SUBWORD, WORD, Scan, new_scan, scan_terms, subword_keys
 
 SLOT = np.dtype([("key", "u8"), ("row", "i4"), ("square", "f4")])  # A term's square is above 0.
@@ -97,8 +97,19 @@ def score_texts(table: Table, folds: Keys, codes: Array, lengths: Longs, scores:
                 )
 
 
+class TextScorer:
+    """Scores one text at a time, in one cheap call. It keeps the GIL meanwhile."""
+
+    def __init__(self, table: Table) -> None:
+        self.table, self._folds = table, fold_table()
+        self._kernel = for_types_of(_score_text, table, self._folds, 0, 0, np.empty((1, 0), np.float32))
+
+    def score(self, text: str, scores: Floats) -> tuple[int, int]:
+        return self._kernel(self.table, self._folds, id(text), len(text), scores)
+
+
 @kernel_with_gil
-def score_text(table: Table, folds: Keys, text: int, length: int, scores: Floats) -> tuple[int, int]:
+def _score_text(table: Table, folds: Keys, text: int, length: int, scores: Floats) -> tuple[int, int]:
     """For the string at this address, in one call: its `Familiarity` and its best label."""
     codes, lengths, familiarity = np.empty(length, np.uint32), np.empty(1, np.int64), np.empty(1, np.uint8)
     lengths[0], best = length, 0
