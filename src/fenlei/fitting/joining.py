@@ -16,7 +16,7 @@ from fenlei.text.familiarity import Familiarity
 _WEIGHTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
 # Fewer held-out documents would choose by chance. Past the second number, another fold is not worth its fit.
 _FEWEST, _ENOUGH = 50, 1500
-_CHANGES_FORGONE = 0.001  # Of all texts.
+_CHANGES_FORGONE = 0.003  # Of all texts.
 _LEAST_OF_SHARE = 0.5  # New texts are often harder than held-out ones.
 
 
