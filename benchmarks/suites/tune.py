@@ -6,7 +6,7 @@ from fenlei import Classifier
 from fenlei.evaluation.tuning import tune
 
 _SECONDS = 60
-_CASES = {"banking77": "linear", "wisesight_th": "linear", "20news": "bayes"}
+_CASES = {"banking77": "linear", "wisesight_th": "linear", "20news": "bayes", "csl_hier": "centroid"}
 
 
 def run(corpora: Corpora) -> None:
