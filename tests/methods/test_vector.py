@@ -135,7 +135,7 @@ def test_documents_that_tie_for_the_last_seat_share_it():
 
 
 def test_maxent_comes_close_to_scikit_learns_optimum():
-    peer = LogisticRegression(C=10, fit_intercept=False, tol=1e-8).fit(normalize(vectors(TEXTS, "tf-idf")), LABELS)
+    peer = LogisticRegression(alpha=0.1, fit_intercept=False, tol=1e-8).fit(normalize(vectors(TEXTS, "tf-idf")), LABELS)
     scores = trained("maxent", weighting="tf-idf", cost=10).raw_scores(PROBES)
     np.testing.assert_allclose(
         softmax(scores, axis=1), peer.predict_proba(normalize(vectors(PROBES, "tf-idf"))), atol=0.01
