@@ -165,3 +165,19 @@ def test_a_hundred_short_texts_make_a_model_under_a_megabyte(tmp_path, labels, h
     with Classifier(tmp_path / "m") as model:
         model.add_many(*topic_corpus(100, labels=labels, han=han))
     assert sum(file.stat().st_size for file in (tmp_path / "m").iterdir()) < 1e6
+
+
+@pytest.mark.parametrize(
+    ("known", "other", "query"),
+    [
+        ("환불을 받고 싶습니다", "배송이 너무 늦어요", "환불해주세요"),
+        ("a refund is due", "my parcel is late", "refunded quickly"),
+        ("посылка потерялась", "верните деньги", "где посылку искать"),
+        ("تأخر الشحن", "أريد المال", "الشَّحْن"),
+        ("تأخر الشحن", "أريد المال", "الشـــحن"),
+    ],
+)
+def test_another_form_of_a_known_word_is_answered(known, other, query):
+    model = Classifier()
+    model.add_many([known, other], ["known", "other"])
+    assert model.classify_many([query, "zzqx vvkj"]).best == ["known", None]

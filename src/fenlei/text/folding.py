@@ -15,7 +15,7 @@ from fenlei.compute.arrays import Array, Keys
 BLANK = 0
 LETTER = 1  # Of a spaced script, digits too: a run of them is a word.
 SYMBOL = 2  # A unit by itself: a Han character, an emoji.
-SYLLABLE = 3  # Likewise, but carrying less: kana, Thai. These also form trigrams.
+SYLLABLE = 3  # Likewise, but carrying less: kana, Thai, Hangul. These also form trigrams.
 PUNCTUATION = 4  # Likewise, but no sign that a text is in a known language.
 MARK = 5  # Adds its hash, which is zero if it is invisible, to the letter before it.
 EXPANSION = 6  # Stands for several letters, as ß does. Its other bits say where they are in the table.
@@ -33,6 +33,7 @@ _WITHOUT_FOLDS = [*_HAN, _HANGUL, (0xD800, 0xF900), (0x17000, 0x18D00), (0x2FA20
 _UNSPACED_SIGNS = [(0x3005, 0x3008), (0x3021, 0x303D), (0xA000, 0xA4D0), (0xF900, 0xFB00)]
 _UNSPACED_SYLLABLES = [
     (0x0E00, 0x10A0),  # Thai, Lao, Tibetan, Myanmar
+    (0x1100, 0x1160),  # Hangul's initials, and so its syllables. Its words take too many endings to be units.
     (0x1780, 0x1800),  # Khmer
     (0x1950, 0x1AB0),  # Tai scripts, Buginese
     (0x1B00, 0x1B80),  # Balinese
@@ -41,6 +42,8 @@ _UNSPACED_SYLLABLES = [
 ]
 _JAMO_VOWELS_AND_FINALS = (0x1160, 0x1200)
 _VARIATION_SELECTORS = (0xFE00, 0xFE10)
+# Writers mostly leave these out: Hebrew's and Arabic's vowel marks, and the tatweel, which only stretches a word.
+_OPTIONAL_MARKS = [*range(0x5B0, 0x5BE), 0x5BF, 0x5C1, 0x5C2, 0x5C7, 0x640, *range(0x64B, 0x653), 0x670]
 _ZERO_WIDTH_SPACE = 0x200B
 _ROLE_OF_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK, "P": PUNCTUATION, "Z": BLANK, "Cc": BLANK, "Cf": MARK}
 
@@ -84,7 +87,7 @@ def _unfolded_entries(codes: Array, characters: str) -> Keys:
 
     entries = _splitmix64(np.arange(1, LAST_CODE + 2, dtype=np.uint64)) & HASH_MASK | roles
     invisible = [code for code, name in zip(codes.tolist(), categories, strict=True) if name == "Cf"]
-    entries[[*invisible, *range(*_VARIATION_SELECTORS), LAST_CODE]] = MARK
+    entries[[*invisible, *_OPTIONAL_MARKS, *range(*_VARIATION_SELECTORS), LAST_CODE]] = MARK
     entries[roles == BLANK] = entries[_ZERO_WIDTH_SPACE] = entries[ord(" ")] & HASH_MASK
     return entries
 

@@ -28,7 +28,7 @@ from fenlei.text.folding import (
 )
 
 # Stored keys mean something only under the same hashing and the same character data.
-FEATURE_VERSION = f"3/{unicodedata.unidata_version}"
+FEATURE_VERSION = f"4/{unicodedata.unidata_version}"
 
 # A unit's kind is the role of its letters. No kind is 0, so no key is.
 WORD = LETTER

@@ -152,7 +152,9 @@ def pick_rows(table: Table, scan: Scan, term_count: int, sums: Sums) -> Picked:
             stop = append_subwords(table, scan, sums.postponed[at], stop, sums)
         subword_squares, known_subwords, _ = look_up(table, scan, term_count + 1, stop, sums)
         squares += subword_squares
-    known = 2 * known_subwords > stop - 1 - term_count or _has_known_unit(table, scan, term_count)
+    known = _has_known_unit(table, scan, term_count) or (
+        known_subwords > 0 and _has_known_stem(table, scan, term_count)
+    )
     familiarity = Familiarity.KNOWN.value if known else Familiarity.UNKNOWN.value
     return Picked(np.uint64(stop - 1), np.float32(1) / np.sqrt(squares + np.float32(PRIOR_SQUARE)), familiarity)
 
@@ -247,3 +249,17 @@ def _has_known_unit(table: Table, scan: Scan, term_count: int) -> bool:
             only_punctuation &= kind == PUNCTUATION
             known_punctuation |= known
     return only_punctuation and known_punctuation
+
+
+@routine
+def _has_known_stem(table: Table, scan: Scan, term_count: int) -> bool:
+    """Whether most subwords of some word are known."""
+    spelling = scan.keys[term_count + 1 :]
+    for term in range(1, term_count + 1):
+        if scan.keys[term] & ROLE_MASK == WORD:
+            count, known = subword_keys(scan.letters, scan.starts[term], spelling), 0
+            for at in range(count):
+                known += table.slots[find_slot(table.slots, spelling[at])].key != 0
+            if 2 * known > count:
+                return True
+    return False
