@@ -79,3 +79,23 @@ def test_the_server_names_what_it_retired(tmp_path):
             answer = client.post("/v1/documents", json={"documents": [{"id": id, "text": id, "labels": id}]})
             assert answer.json()["retired"] == retired
         assert client.get("/v1/labels").json() == {"labels": [{"name": "b", "documents": 1}]}
+
+
+@pytest.mark.parametrize("named", [False, True])
+def test_an_old_file_imported_again_displaces_nothing(named):
+    texts, labels = topic_corpus(12)
+    documents = [Document(text, (label,), text if named else None) for text, label in zip(texts, labels, strict=True)]
+    model = Classifier(keep_last=8)
+    model.relabel(model.add_documents(documents).ids[7], "corrected")
+    model.add("a newer one", "topic0")
+    before = list(model.documents())
+    for _ in range(3):
+        report = model.add_documents(documents)
+        assert (report.added, report.outdated, report.retired) == (0, 5, [])
+    assert list(model.documents()) == before
+    assert model.add_documents(documents[:1], replace=True).added == 1
+
+
+def test_a_label_that_loses_its_last_document_is_named(caplog):
+    Classifier(keep_last=2).add_many(["股市", "球队", "比赛", "手机"], ["财经", "体育", "体育", "科技"])
+    assert "last document to keep_last or max_age: 财经." in caplog.text

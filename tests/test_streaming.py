@@ -100,17 +100,17 @@ def test_a_fit_holds_neither_all_texts_nor_all_vectors(small_pages, monkeypatch)
 
 
 @pytest.mark.parametrize("known", [False, True])
-def test_an_import_holds_nothing_for_each_document(known):
+def test_an_import_holds_only_an_id_for_each_document(known):
     store = Store(None, {})
 
     def run():
         with store.writing() as writer:
-            report = Import(writer).run((Document(f"text {number}", ("a",)) for number in range(5000)), keep_ids=False)
+            report = Import(writer).run(Document(f"text {number}", ("a",)) for number in range(5000))
         assert report.added + report.repeated == 5000
 
     if known:
         run()
-    assert peak_bytes(run) < 20 * 5000
+    assert peak_bytes(run) < 90 * 5000
 
 
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(monkeypatch):

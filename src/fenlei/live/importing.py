@@ -18,12 +18,14 @@ class ImportReport:
     replaced: int = 0
     differing: int = 0  # Already there with other labels, and left so.
     conflicting: int = 0  # Added, though the import had given the same text other labels before.
+    outdated: int = 0  # Retired earlier, and left out.
     retired: list[str] = field(default_factory=list, repr=False)  # The ids that `keep_last` or `max_age` removed.
 
     def warnings(self) -> list[str]:
         notes = {
             "Known documents with other labels, left as they are (replace overwrites them)": self.differing,
             "Texts that came again under other labels and were kept each time": self.conflicting,
+            "Documents that were retired earlier, left out (replace brings them back)": self.outdated,
         }
         return [f"{note}: {count:,}." for note, count in notes.items() if count]
 
@@ -35,10 +37,11 @@ class Import:
         self._writer, self._replace, self._relabel = writer, replace, replace or relabel
         self._report = ImportReport()
 
-    def run(self, documents: Iterable[Document], *, keep_ids: bool = True) -> ImportReport:
-        """What it must remember is in the database, so without `keep_ids` it holds nothing for each document."""
+    def run(self, documents: Iterable[Document]) -> ImportReport:
+        """What it must remember is in the database, so it holds no more of a document than its id."""
         settings = self._writer.settings()
-        several, unlabelled, id = False, None, None
+        several, unlabelled = False, None
+        skip_retired = bool(settings.keep_last or settings.max_age) and not self._relabel
         for document in map(checked_document, documents):
             if len(document.labels) != 1:
                 check_label_count(settings.multi_label, document.labels, document.origin)
@@ -46,17 +49,15 @@ class Import:
                     several or bool(document.labels),
                     unlabelled or (None if document.labels else document),
                 )
-            id = self._take(document)
-            if keep_ids:
-                self._report.ids.append(id)
+            self._report.ids.append(self._take(document, skip_retired))
         self._report.conflicting = self._writer.count_conflicting()
-        if settings.multi_label is None and id is not None:
+        if settings.multi_label is None and self._report.ids:
             if unlabelled is not None:
                 check_label_count(several, (), unlabelled.origin)
             self._writer.set_settings(settings.changed({"multi_label": several}))
         return self._report
 
-    def _take(self, document: Document) -> str:
+    def _take(self, document: Document, skip_retired: bool) -> str:
         encoded = encode_text(document.text)
         digest = digest_of(encoded)
         id = base = document.id or digest.hex()[:16]
@@ -77,7 +78,11 @@ class Import:
             stored_id = self._reconcile(document, known)
             self._writer.note_met(id, digest, document.labels, stored_id)
             return stored_id
-        self._insert(document, id, digest, encoded, displaced=known)
+        if skip_retired and self._writer.has_retired(id, digest):
+            self._report.outdated += 1
+            self._writer.note_met(id, digest, document.labels, id)
+        else:
+            self._insert(document, id, digest, encoded, displaced=known)
         return id
 
     def _known(self, document: Document, id: str, digest: bytes, *, is_copy: bool) -> list[StoredDocument]:

@@ -52,7 +52,7 @@ class LiveModel:
         """One durable change. The fit follows it when it is next used, unless a refit or a checkpoint is due."""
         with self._changed_store.writing() as writer:
             yield writer
-            retire(writer)
+            lost_labels = retire(writer)
             settings, before = writer.settings(), writer.previous
             share = settings.refit_share
             # Past this much, one change is quicker to refit than to replay. And an empty fit cannot be updated.
@@ -63,6 +63,8 @@ class LiveModel:
             fitted = writer.entry(before.floor)
         if writer.retired:
             log.info(retirement_note(writer.retired))
+        if lost_labels:
+            log.warning("Labels that lost their last document to keep_last or max_age: %s.", ", ".join(lost_labels))
         changes = before.changes + writer.changes
         try:
             if writer.floor != before.floor:

@@ -125,6 +125,7 @@ class Imported(BaseModel):
     replaced: int
     differing: int = Field(description="Already there with other labels, and left so.")
     conflicting: int = Field(description="Added, though the request gave the same text other labels before.")
+    outdated: int = Field(description="Retired earlier, and left out. `replace` brings them back.")
     retired: list[str] = Field(description="The ids that the settings `keep_last` and `max_age` removed.")
 
 

@@ -1,5 +1,6 @@
 """The queries on settings, documents and the log. Each object lasts for one transaction."""
 
+import contextlib
 import functools
 import json
 import re
@@ -7,7 +8,7 @@ import secrets
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from fenlei.document import StoredDocument, encode_text
@@ -17,6 +18,7 @@ from fenlei.store.rows import (
     document_checksum,
     dump_labels,
     parse_labels,
+    retirement_mark,
     sealed,
     stored_document,
     unsealed,
@@ -30,6 +32,7 @@ _UNDER = (
     "AND (?2 IS NULL OR batch = ?2) AND (?1 IS NULL OR instr(labels, ?1) "
     "AND (SELECT value FROM json_each('[' || ?1 || ']')) IN (SELECT value FROM json_each(labels)))"
 )
+_REMEMBERED_RETIREMENTS = 1_000_000
 _LONGEST_PATTERN = 1000
 
 
@@ -202,11 +205,23 @@ class Writer(Reader):
             self._run("UPDATE documents SET removed_at = ? WHERE key = ?", [self.position, key])
             self.removed += 1
 
-    def oldest_first(self) -> sqlite3.Cursor:
-        """Each document's key, id and time."""
+    def oldest_first(self) -> Generator[tuple[int, str, bytes, tuple[str, ...], float]]:
+        """Each document's key, id, digest, labels and time."""
         # The index passes over the removed rows that gather at the old end. Only streams pay for it.
         self._run("CREATE INDEX IF NOT EXISTS by_age ON documents (key) WHERE removed_at IS NULL")
-        return self._run("SELECT key, id, time FROM documents INDEXED BY by_age WHERE removed_at IS NULL ORDER BY key")
+        columns = "key, id, digest, labels, time"
+        rows = self._run(f"SELECT {columns} FROM documents INDEXED BY by_age WHERE removed_at IS NULL ORDER BY key")
+        with contextlib.closing(rows):
+            yield from ((key, id, digest, parse_labels(labels), time) for key, id, digest, labels, time in rows)
+
+    def retire(self, key: int, id: str, digest: bytes) -> None:
+        self.remove(key)
+        self.retired.append(id)
+        position = self._run("REPLACE INTO retired (mark) VALUES (?)", [retirement_mark(id, digest)]).lastrowid or 0
+        self._run("DELETE FROM retired WHERE position <= ?", [position - _REMEMBERED_RETIREMENTS])
+
+    def has_retired(self, id: str, digest: bytes) -> bool:
+        return bool(self._run("SELECT 1 FROM retired WHERE mark = ?", [retirement_mark(id, digest)]).fetchone())
 
     def revise(self, document: StoredDocument, labels: tuple[str, ...], weight: float) -> None:
         """Give a document other labels or another weight."""

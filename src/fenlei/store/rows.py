@@ -7,7 +7,7 @@ import struct
 import zlib
 from typing import Any
 
-from fenlei.document import StoredDocument
+from fenlei.document import StoredDocument, digest_of
 
 DOCUMENT_COLUMNS = "key, id, digest, labels, weight, batch, time, text, checksum"
 _NUMBERS = struct.Struct("<qdd")
@@ -29,6 +29,10 @@ def stored_document(row: Any) -> StoredDocument:
     except TypeError, struct.error:
         pass
     raise sqlite3.DatabaseError(f"document {id!r} is not what was stored")
+
+
+def retirement_mark(id: str, digest: bytes) -> int:
+    return int.from_bytes(digest_of(digest + id.encode())[:8], signed=True)
 
 
 def sealed(*values: int | str) -> tuple[int | str, ...]:

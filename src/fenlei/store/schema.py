@@ -29,6 +29,12 @@ CREATE UNIQUE INDEX by_id ON documents (id) WHERE removed_at IS NULL;
 CREATE INDEX by_digest ON documents (digest) WHERE removed_at IS NULL;
 CREATE INDEX by_removal ON documents (removed_at) WHERE removed_at IS NOT NULL;
 
+-- The latest documents that `keep_last` or `max_age` removed, so that an old file imported again leaves them out.
+CREATE TABLE retired (
+    position INTEGER PRIMARY KEY,
+    mark     INTEGER NOT NULL UNIQUE  -- a hash of the id and the text's digest
+);
+
 -- A row is one transaction.
 CREATE TABLE log (
     position  INTEGER PRIMARY KEY,
