@@ -63,6 +63,8 @@ def classify(
             )
         classify_on(cluster, model, sources, format, output, functools.partial(_write_shard, top=top))
         return
+    if missing := [path for path in sources.paths if not is_piped and not path.suffix and not path.exists()]:
+        raise InputError(f"There is no file or folder {missing[0]}. Check the path, or give a text with --text.")
     form = _form(format, output)
     with contextlib.ExitStack() as held:
         classifier = held.enter_context(open_model(model))

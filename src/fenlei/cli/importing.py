@@ -43,6 +43,8 @@ def train(
             raise InputError("A cluster trains an export, which holds no documents for --batch, keep_last or max_age.")
         train_on(cluster, model, sources, checked)
         return
+    if model.is_file():
+        raise ConflictError(f"{model} is a file. Give the new model's folder first, and then the sources.")
     try:
         model.mkdir(parents=True)
     except FileExistsError:

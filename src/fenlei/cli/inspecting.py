@@ -10,6 +10,7 @@ import typer
 
 from fenlei.cli.options import AsJson, Model, open_model
 from fenlei.cli.output import excerpt, json_line, print_table
+from fenlei.errors import NotFoundError
 
 
 class ListFormat(StrEnum):
@@ -93,6 +94,8 @@ def list_(
 ) -> None:
     """List the training documents. As jsonl they are whole, and `train` reads them."""
     with open_model(model) as classifier:
+        if (label, batch) != (None, None) and not any(classifier.documents(label=label, batch=batch)):
+            raise NotFoundError("No document has that label or batch. `fenlei info` shows those that there are.")
         documents = itertools.islice(classifier.documents(label=label, batch=batch), limit)
         if format is ListFormat.table or (format is None and sys.stdout.isatty()):
             rows = ((one.id, ", ".join(one.labels), one.batch or "", excerpt(one.text)) for one in documents)

@@ -113,7 +113,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # Nothing here uses BLAS, whose idle threads would spin on the cores that the kernels need.
+    # Work is spread over threads above BLAS, whose own idle ones would spin on the cores that the kernels need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Loading Numba makes many objects and no garbage; collecting would take a fifth of a short run.
     gc.set_threshold(100_000)

@@ -49,6 +49,9 @@ def _seconds(duration: str) -> float:
 
 
 def _print(result: Tuning, settings: Settings, size: int) -> None:
+    if not result.tried:
+        print("The time was too short to try any setting, so nothing was changed. Give more with --time.")
+        return
     sample = f", on {result.documents:,} of the {size:,} documents" if result.documents < size else ""
     more = "" if result.finished else " More time would try more."
     print(f"Tried {counted(result.tried, 'setting')} in {result.seconds:.0f} s{sample}.{more}")

@@ -77,7 +77,7 @@ class Settings(ConceptSettings, suffix.SuffixSettings, RoughSettings, DecisionSe
     def _preset(self) -> Settings:
         entry = METHODS[self.method]
         if self.faithful and entry.faithful is None:
-            raise SettingsError(f"No paper defines the method {self.method}, so it has no faithful form.")
+            raise SettingsError(f"No paper defines {self.method}, so it has no faithful form. Set faithful=false.")
         values: dict[str, Any] = {**entry.defaults, **(entry.faithful or {} if self.faithful else {})}
         return Settings(method=self.method, faithful=self.faithful, **values)
 

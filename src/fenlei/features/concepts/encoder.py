@@ -103,6 +103,7 @@ class Encoder:
         except ImportError as error:
             raise SettingsError(
                 f"The encoder {self.name} needs {error.name}. In fenlei's folder, run: pip install '.[concepts]'"
+                " (concepts=lsa needs nothing)."
             ) from error
         logging.getLogger("fenlei").info("Loading the encoder %s.", self.name)
         disable_progress_bar()
