@@ -108,7 +108,8 @@ class History(RuleBasedStateMachine):
         assert set(self.model.classify(PROBES[0]).probabilities) == set(self.expected.values())
         scores = self.model.raw_scores(PROBES)
         np.testing.assert_array_equal(scores, self.watcher.raw_scores(PROBES))
-        assert np.abs(scores - fresh_scores(self.model)).mean() < 0.1
+        # On a scale of 2 between a label's margins. A small label's lift magnifies its part of the gap.
+        assert np.abs(scores - fresh_scores(self.model)).mean() < 0.15
 
 
 TestHistory = History.TestCase

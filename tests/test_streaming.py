@@ -105,12 +105,12 @@ def test_an_import_holds_only_an_id_for_each_document(known):
 
     def run():
         with store.writing() as writer:
-            report = Import(writer).run(Document(f"text {number}", ("a",)) for number in range(5000))
+            report = Import(writer).run(Document(f"text {number} " * 100, ("a",)) for number in range(5000))
         assert report.added + report.repeated == 5000
 
     if known:
         run()
-    assert peak_bytes(run) < 90 * 5000
+    assert peak_bytes(run) < 300 * 5000
 
 
 def test_a_full_disk_is_a_clear_error_and_loses_nothing(monkeypatch):

@@ -39,6 +39,14 @@ def run(corpora: Corpora) -> None:
             print_row(name, *row[place])
         if title == "accuracy":
             print_row("mean", *map(statistics.fmean, zip(*(row[place] for row in rows.values()), strict=True)))
+            print(f"\n{_fewer_errors([row[place] for row in rows.values()])}")
+
+
+def _fewer_errors(accuracies: list[tuple[float, ...]]) -> str:
+    errors = [(100 - own, 100 - peer) for own, peer, _ in accuracies]
+    pooled = 1 - sum(own for own, _ in errors) / sum(peer for _, peer in errors)
+    each = statistics.fmean(1 - own / peer for own, peer in errors)
+    return f"Fewer errors than scikit-learn: {pooled:.1%} of its mean error, and {each:.1%} as a mean over corpora."
 
 
 def _measure(corpus: Corpus) -> tuple[tuple[object, ...], ...]:
