@@ -110,12 +110,14 @@ def has_room(rows: Rows, count: int) -> bool:
 
 @routine
 def prefetch_row(rows: Rows, handle: int, width: int) -> None:
-    """Fetch the row's first cache line, with no branch on its form."""
+    """Fetch the row's first cache line, or two of a wide one, with no branch on its form."""
     if width <= LANES:
         simd.prefetch(rows.dense, handle * width)
     else:
         entries = np.int64(rows.entries.ctypes.data - rows.dense.ctypes.data) >> 2  # Counted in floats from `dense`.
-        simd.prefetch(rows.dense, choose(handle < 0, entries + 2 * ~np.int64(handle), handle * width))
+        start = choose(handle < 0, entries + 2 * ~np.int64(handle), handle * width)
+        simd.prefetch(rows.dense, start)
+        simd.prefetch(rows.dense, start + choose(handle < 0, np.int64(2), np.int64(LANES)))
 
 
 @routine
