@@ -172,6 +172,10 @@ def _sum_dense(dense: Floats, width: int, handles: Ints, scales: Floats, count: 
             a = simd.add_scaled(a, simd.load(dense, row + first), scale)
             b = simd.add_scaled(b, simd.load(dense, row + second), scale)
             if second < last:
+                ahead = handles[min(at + np.uint64(6), count - np.uint64(1))] * width
+                simd.prefetch(dense, ahead + third)
+                simd.prefetch(dense, ahead + fourth)
+                simd.prefetch(dense, ahead + fifth)
                 c = simd.add_scaled(c, simd.load(dense, row + third), scale)
                 d = simd.add_scaled(d, simd.load(dense, row + fourth), scale)
                 e = simd.add_scaled(e, simd.load(dense, row + fifth), scale)
