@@ -14,6 +14,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,7 @@ from benchmarks.measuring import print_header, print_row, trained
 from benchmarks.peers import FastText
 from fenlei import Classifier
 from fenlei.server import running
+from fenlei.store.snapshot import peek_snapshot
 
 _CONNECTIONS, _TURNS, _CHANGES_A_SECOND, _BUSY_SECONDS = 16, 3, 20, 8
 
@@ -102,18 +104,17 @@ def _print_latency(folder: Path, own: str, changes: Split) -> None:
         connection, start = http.client.HTTPConnection(own), time.perf_counter()
         for number in itertools.count(1):
             connection.request("POST", "/v1/documents", json.dumps({"documents": [next(documents)]}))
-            with connection.getresponse() as response, snapshot.open("rb") as file:
+            with connection.getresponse() as response:
                 statuses.append((response.read(), response.status)[1])
-                fits.add(json.loads(file.readline())["facts"]["fitted_at"])
+            fits.add(peek_snapshot(snapshot)["fitted_at"])
             if stop.wait(start + number / _CHANGES_A_SECOND - time.perf_counter()):
                 return
 
-    changer = threading.Thread(target=change)
-    changer.start()
+    changer = ThreadPoolExecutor(1).submit(change)
     time.sleep(1.5)  # Until the first refit is under way.
     before, busy = len(statuses), _load(folder, url, 1, _CONNECTIONS, _BUSY_SECONDS)
     stop.set()
-    changer.join()
+    changer.result()
     errors, rate = busy.errors + sum(status != 200 for status in statuses), (len(statuses) - before) / _BUSY_SECONDS
     figures = busy.p99, busy.p99 / quiet.p99, busy.longest, errors, rate, len(fits) - 1
     print_row("changes and refits", f"{busy.requests_a_second:,.0f}", *figures)
