@@ -181,3 +181,12 @@ def test_another_form_of_a_known_word_is_answered(known, other, query):
     model = Classifier()
     model.add_many([known, other], ["known", "other"])
     assert model.classify_many([query, "zzqx vvkj"]).best == ["known", None]
+
+
+def test_a_reopened_model_explains_as_before(tmp_path):
+    texts, labels = topic_corpus(100)
+    with Classifier(tmp_path / "m") as model:
+        model.add_many(texts, labels)
+        before = model.explain(texts[0])
+    with Classifier(tmp_path / "m") as model:
+        assert model.explain(texts[0]) == before

@@ -182,7 +182,6 @@ class Linear(Method):
             "unseen_squares": table.unseen_squares,
             "priors": table.priors,
             "columns": table.columns,
-            "lead": np.array([table.lead], np.float64),
             "keys": members.keys[: members.count],
             "betas": members.betas[: members.count],
             "present": members.present[: members.count],
@@ -208,5 +207,5 @@ class Linear(Method):
         rows.check(members.betas)
         if len(members.betas) != members.count or not columns.max() < len(sizes) <= rows.width:
             raise ValueError("The arrays of the documents or labels differ in length.")
-        analyzer, label_costs = load_analyzer(arrays, settings), arrays["label_costs"]
+        analyzer, label_costs = load_analyzer(arrays, settings).with_edges(settings), arrays["label_costs"]
         return cls(settings, labels, analyzer, table, members, label_costs, sizes, shares, slots_used, replays, cost)
