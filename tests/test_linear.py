@@ -188,5 +188,8 @@ def test_a_reopened_model_explains_as_before(tmp_path):
     with Classifier(tmp_path / "m") as model:
         model.add_many(texts, labels)
         before = model.explain(texts[0])
+        model.export(tmp_path / "x")
+    with Classifier(tmp_path / "x") as export:
+        assert export.explain(texts[0]).base == pytest.approx(before.base, abs=0.002)
     with Classifier(tmp_path / "m") as model:
         assert model.explain(texts[0]) == before

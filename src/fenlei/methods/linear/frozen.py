@@ -14,5 +14,5 @@ class FrozenTable(FrozenMethod):
     score, score_one, evidence = Linear.score, Linear.score_one, Linear.evidence
 
     def __init__(self, plain: Plain, labels: list[str], analyzer: Analyzer, settings: Settings) -> None:
-        self.settings, self.labels, self.analyzer = settings, labels, analyzer
+        self.settings, self.labels, self.analyzer = settings, labels, analyzer.with_edges(settings)
         self.table = table_from(plain, len(labels))
