@@ -122,19 +122,17 @@ class Linear(Method):
         self._take_steps([document for document in change.added if document.weight >= CORRECTION_WEIGHT])
 
     def _count(self, documents: Sequence[StoredDocument], step: int) -> None:
-        for label in (label for document in documents for label in document.labels):
-            self.sizes[self._column(label)] += step
+        np.add.at(self.sizes, self.table.columns[self._label_places(documents)], step)
 
     def _withdraw_shares(self, documents: Sequence[StoredDocument]) -> None:
         if documents and len(self.shares.share_keys):
             for document in itertools.compress(documents, self.members.places(documents) < self.members.fitted):
-                columns = list(map(self._column, document.labels))
+                columns = self.table.columns[self._label_places([document])].tolist()
                 self.table = self.shares.withdrawn(self.table, self.analyzer.spans(document.text).keys, columns)
 
     def _greatest_gain(self, documents: Sequence[StoredDocument]) -> float:
         """A gain magnifies a step's drag too, which takes that many more replays to undo."""
-        places = [bisect.bisect_left(self.labels, label) for document in documents for label in document.labels]
-        return float(self.table.gains[places].max(initial=1))
+        return float(self.table.gains[self._label_places(documents)].max(initial=1))
 
     def _set_labels(self, labels: list[str]) -> None:
         """A new label gets a new column. A label that is gone leaves its column unused until the next fit."""
@@ -148,8 +146,8 @@ class Linear(Method):
     def _column_of(self) -> dict[str, int]:
         return dict(zip(self.labels, self.table.columns.tolist(), strict=True))
 
-    def _column(self, label: str) -> int:
-        return int(self.table.columns[bisect.bisect_left(self.labels, label)])
+    def _label_places(self, documents: Sequence[StoredDocument]) -> list[int]:
+        return [bisect.bisect_left(self.labels, label) for document in documents for label in document.labels]
 
     def _take_steps(self, documents: Sequence[StoredDocument], *, forget: bool = False) -> None:
         if not documents:
